@@ -1,0 +1,28 @@
+"""SQLite files that carry their format's version and are shared between processes."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from .errors import WebThinkerError
+
+
+def check_format(found: int, known: int, what: object) -> None:
+    if found > known:
+        raise WebThinkerError(f"{what} was written by a newer WebThinker (format {found}). Upgrade to open it.")
+
+
+@contextmanager
+def connect(path: Path, version: int, schema: str) -> Iterator[sqlite3.Connection]:
+    """One transaction. `schema` must be safe to run twice, as two processes may both find the file new."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with closing(sqlite3.connect(path, timeout=60)) as db, db:
+            found = db.execute("pragma user_version").fetchone()[0]
+            check_format(found, version, path)
+            if not found:
+                db.executescript(f"begin immediate; {schema}; pragma user_version = {version}; commit")
+            yield db
+    except (sqlite3.DatabaseError, OSError) as error:
+        raise WebThinkerError(f"Cannot use {path}: {error}. Check the disk, or choose another --home.") from error

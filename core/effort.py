@@ -1,0 +1,30 @@
+"""What `--effort` scales."""
+
+from dataclasses import dataclass
+
+from .settings import EffortName
+
+
+@dataclass(frozen=True)
+class Effort:
+    steps: int
+    explorer_steps: int
+    results: int
+    """Pages fetched for one search."""
+    reading_bytes: int
+    """Passages shown for one action. A token is about four bytes of English, or three of Chinese."""
+    links: int
+    reply_tokens: int
+    patience: int
+    """Turns in a row that only repeat earlier actions, before the model must answer."""
+
+
+EFFORTS: dict[EffortName, Effort] = {
+    "low": Effort(steps=5, explorer_steps=2, results=8, reading_bytes=1300, links=3, reply_tokens=2048, patience=1),
+    "medium": Effort(
+        steps=40, explorer_steps=6, results=10, reading_bytes=4400, links=6, reply_tokens=8192, patience=3
+    ),
+    "high": Effort(
+        steps=120, explorer_steps=10, results=10, reading_bytes=12000, links=15, reply_tokens=16384, patience=3
+    ),
+}

@@ -1,0 +1,154 @@
+"""Every setting, once. The flags, the WEBTHINKER_* variables and the keys of webthinker.toml all come from here.
+
+Only the standard library is imported at the top, because `--help` reads this file.
+"""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import Field, dataclass, field, fields
+from pathlib import Path
+from typing import Any, Literal, Self, get_args
+from urllib.parse import urlsplit
+
+from .errors import UsageError
+
+ProtocolName = Literal["tools", "inline", "guided"]
+EngineName = Literal["tavily", "searxng", "ddgs", "local"]
+EffortName = Literal["low", "medium", "high"]
+
+SETTINGS_FILE = "webthinker.toml"
+SWITCHES = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
+
+
+def _option(group: str, kind: str, text: str, *, choices: Any = None, default: Any = None) -> Any:
+    return field(default=default, metadata={"group": group, "kind": kind, "help": text, "choices": get_args(choices)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """None means that WebThinker chooses. Keys are never settings: they stay in the environment."""
+
+    model: str | None = _option("model", "NAME", "a hub repository, a GGUF file, or a name on the server")
+    explorer_model: str | None = _option("model", "NAME", "the explorer's model, if it is another")
+    base_url: str | None = _option("model", "URL", "an OpenAI-compatible server, such as http://localhost:8000/v1")
+    vllm: bool | None = _option("model", "switch", "serve the model with a local vLLM for this run")
+    protocol: ProtocolName | None = _option("model", "choice", "how the model writes actions", choices=ProtocolName)
+    thinking: bool | None = _option("model", "switch", "let the model reason at length before each action")
+    context: int | None = _option("model", "N", "the model's context, in tokens")
+    threads: int | None = _option("model", "N", "CPU threads of the embedded engine (default: the idle cores)")
+
+    search: EngineName | None = _option("sources", "choice", "the search engine", choices=EngineName)
+    search_url: str | None = _option("sources", "URL", "the address of SearXNG, or of a Tavily-compatible service")
+    corpus: Path | None = _option("sources", "DIR", "a folder to search: alone, instead of the web")
+    allow_host: tuple[str, ...] = _option("sources", "HOST", "a private host that may be read (repeatable)", default=())
+
+    explorer: bool | None = _option("limits", "switch", "explore each search in a context of its own")
+    effort: EffortName | None = _option("limits", "choice", "how much to read and write", choices=EffortName)
+    max_steps: int | None = _option("limits", "N", "the most model turns, the explorer's included")
+    max_tokens: int | None = _option("limits", "N", "the most tokens, read and written")
+    max_time: float | None = _option("limits", "S", "the most seconds, once the model is loaded")
+
+    home: Path | None = _option("storage", "DIR", "where runs and indexes are kept")
+    record: Path | None = _option("storage", "FILE", "append every model call to this JSONL file")
+
+    def __post_init__(self) -> None:
+        for option in fields(self):
+            object.__setattr__(self, option.name, _parse(option, getattr(self, option.name), flag(option.name)))
+        if self.vllm and self.base_url:
+            raise UsageError("--vllm starts a server and --base-url names one. Give only one of them.")
+
+    @classmethod
+    def load(cls, **overrides: Any) -> Self:
+        """Read webthinker.toml in the current folder, then the environment, then `overrides`; the later wins."""
+        return cls(**{**_from_file(Path(SETTINGS_FILE)), **_from_environment(), **overrides})
+
+    @property
+    def folder(self) -> Path:
+        """`home`, or the user's data folder."""
+        import platformdirs
+
+        return self.home or platformdirs.user_data_path("webthinker", appauthor=False)
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _from_environment() -> dict[str, Any]:
+    variables = {f"WEBTHINKER_{option.name.upper()}": option for option in fields(Settings)}
+    return {
+        option.name: _parse(option, os.environ[name], name)
+        for name, option in variables.items()
+        if os.environ.get(name, "").strip()
+    }
+
+
+def _from_file(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        return {}
+    from charset_normalizer import from_path
+
+    try:
+        table: Mapping[str, Any] = tomllib.loads(str(from_path(path).best()))
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(
+            f"{path} is not valid TOML: {error}. Write lines like corpus = 'C:\\papers' or max-steps = 8."
+        ) from error
+    options = {option.name: option for option in fields(Settings)}
+    values = {}
+    for key, value in table.items():
+        name = key.lower().replace("-", "_")
+        if name not in options:
+            near = difflib.get_close_matches(name, options, 1)
+            cure = f"Did you mean {near[0].replace('_', '-')}?" if near else "`webthinker ask --help` lists them."
+            cure = "Keys belong in the environment." if name.endswith("key") else cure
+            raise UsageError(f"{path} has an unknown setting, {key}. {cure}")
+        values[name] = _parse(options[name], value, f"{key} in {path}")
+    return values
+
+
+def _parse(option: Field[Any], value: Any, origin: str) -> Any:
+    if value is None:
+        return option.default
+    kind, choices, text = option.metadata["kind"], option.metadata["choices"], str(value).strip()
+    if kind == "HOST":
+        hosts = value if isinstance(value, list | tuple) else [text]
+        return tuple(
+            host.split("://")[-1].strip("/").lower() for item in hosts for host in str(item).replace(",", " ").split()
+        )
+    if isinstance(value, list | dict) or not text:
+        raise UsageError(f"{origin} takes one value, not {value!r}.")
+    if kind in ("switch", "choice"):
+        allowed = SWITCHES if kind == "switch" else {choice: choice for choice in choices}
+        if text.lower() not in allowed:
+            raise UsageError(f"{origin} cannot be {text!r}. Use one of: {', '.join(choices or ('true', 'false'))}.")
+        return allowed[text.lower()]
+    if kind in ("N", "S"):
+        return _positive(text, origin, int if kind == "N" else float)
+    if kind == "URL":
+        return _address(text, origin)
+    return Path(text).expanduser().absolute() if kind in ("DIR", "FILE") else text
+
+
+def _positive(text: str, origin: str, kind: type[int] | type[float]) -> float:
+    try:
+        if 0 < kind(text) < float("inf"):
+            return kind(text)
+    except ValueError:
+        pass
+    raise UsageError(f"{origin} must be a {'whole ' if kind is int else ''}number above 0, not {text!r}.")
+
+
+def _address(text: str, origin: str) -> str:
+    try:
+        url = urlsplit(text)
+        valid = url.scheme in ("http", "https") and url.hostname and url.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise UsageError(f"{origin} must be an address that starts with http:// or https://.")
+    if url.username or url.query:
+        raise UsageError(f"{origin} is stored with the run, so it cannot hold a password or a query. Remove that part.")
+    return text.rstrip("/")

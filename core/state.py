@@ -1,0 +1,65 @@
+"""The graph's input, state and output."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from langchain_core.messages import AnyMessage
+from langgraph.channels import DeltaChannel, EphemeralValue
+from langgraph.graph.message import add_messages
+from typing_extensions import TypedDict
+
+from .transcript import Entry, Usage
+
+Status = Literal["done", "budget", "paused", "failed"]
+
+
+class Source(TypedDict):
+    id: int
+    url: str
+    title: str
+    date: str
+
+
+class Citation(TypedDict):
+    claim: str
+    source: int
+    quote: str
+    verdict: Literal["supported", "unsupported", "uncertain"]
+
+
+class Result(TypedDict):
+    run_id: str
+    status: Status
+    answer: str
+    explanation: str
+    report: str
+    sources: list[Source]
+    citations: list[Citation]
+    usage: Usage
+    seconds: float
+
+
+class Input(TypedDict, total=False):
+    # Ephemeral, so that a thread's next input is never mistaken for its last.
+    question: Annotated[str, EphemeralValue]
+    mode: Literal["ask", "report"]
+    messages: Annotated[list[AnyMessage], add_messages]
+
+
+class Output(Result):
+    messages: Annotated[list[AnyMessage], add_messages]
+
+
+def _extend(entries: list[Entry], writes: Sequence[list[Entry]]) -> list[Entry]:
+    return [*entries, *(entry for write in writes for entry in write)]
+
+
+class Research(TypedDict):
+    """All that the loop needs, and all of an explorer's state."""
+
+    # Checkpoints hold only what each step added. A snapshot would copy it all, and storage would grow quadratically.
+    transcript: Annotated[list[Entry], DeltaChannel(_extend, snapshot_frequency=10_000)]
+
+
+class State(Input, Result, Research):
+    pass

@@ -1,0 +1,17 @@
+"""The Deep Web Explorer: the same loop with a context of its own. It begins with the search that it is handed."""
+
+from typing import Any
+
+from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+
+from ..core.state import Research
+from ..nodes.agent import Agent
+from .loop import add_loop
+
+
+def explorer_graph(agent: Agent) -> CompiledStateGraph[Any, Any, Any, Any]:
+    graph = StateGraph(Research)
+    add_loop(graph, agent, finish=END)
+    graph.add_edge(START, "search")
+    return graph.compile(name="explorer")

@@ -1,0 +1,35 @@
+"""The loop that the research graph and the explorer share: think, act, think again."""
+
+from functools import partial
+from typing import Any
+
+from langchain_core.runnables import Runnable
+from langgraph.graph import StateGraph
+
+from ..core.state import Research
+from ..nodes.agent import Agent
+from ..nodes.concurrency import as_node
+from ..nodes.navigate import navigate
+from ..nodes.search import search
+from ..nodes.think import next_nodes, think
+from ..nodes.use_tool import use_tool
+
+ACTION_NODES = {"search": search, "navigate": navigate, "tool": use_tool}
+# The budget ends a run. LangGraph's own limit must never come first.
+RECURSION_LIMIT = 1_000_000
+
+
+def add_loop(
+    graph: StateGraph[Any, Any, Any, Any], agent: Agent, finish: str, explorer: Runnable[Any, Any] | None = None
+) -> None:
+    graph.add_node("think", as_node(partial(think, agent), "think"), input_schema=Research)
+    nodes = list(dict.fromkeys(action.node for action in agent.actions))
+    for name in nodes:
+        node = as_node(partial(ACTION_NODES[name], agent), name, explorer if name == "search" else None)
+        graph.add_node(name, node, input_schema=Research)
+        graph.add_edge(name, "think")
+
+    def choice(state: Research) -> list[str]:
+        return next_nodes(agent, state)
+
+    graph.add_conditional_edges("think", choice, {name: name for name in ("think", *nodes)} | {"finish": finish})

@@ -1,0 +1,65 @@
+"""The research graph's wiring."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.retrievers import BaseRetriever
+from langchain_core.tools import BaseTool
+from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import Checkpointer
+
+from ..core.actions import NAVIGATE, SEARCH
+from ..core.errors import UsageError
+from ..core.settings import Settings
+from ..core.state import Input, Output, State
+from ..nodes.agent import Agent, Role
+from ..nodes.concurrency import as_node
+from ..nodes.finish import finish
+from ..nodes.start import start
+from ..nodes.use_tool import action_for
+from ..tools.library import open_library
+from ..tools.store import SqlitePageStore
+from .explorer import explorer_graph
+from .loop import RECURSION_LIMIT, add_loop
+
+
+def research_graph(
+    settings: Settings | None = None,
+    *,
+    model: BaseChatModel | None = None,
+    search: BaseRetriever | None = None,
+    tools: Sequence[BaseTool] = (),
+    checkpointer: Checkpointer = None,
+) -> CompiledStateGraph[Any, Any, Any, Any]:
+    """A compiled graph that takes `{"question": …}` or `{"messages": …}` and returns a cited answer.
+
+    Without `settings` it reads webthinker.toml and the environment. `model` replaces the configured model, `search`
+    replaces the web search engine, and `tools` become further actions. No model is loaded before the first run.
+    """
+    settings = settings or Settings.load()
+    actions = [SEARCH, NAVIGATE, *map(action_for, tools)]
+    if len({action.name for action in actions}) < len(actions):
+        raise UsageError("Each tool needs a name of its own, other than search and navigate. Rename it.")
+    role = Role(settings, model or settings.model)
+    library, store = open_library(settings, search), SqlitePageStore(settings.folder)
+    agent = Agent(settings, role, actions, library, store, {tool.name: tool for tool in tools})
+
+    explorer = None
+    on_a_server = bool(settings.base_url or settings.vllm or settings.explorer_model)
+    if on_a_server if settings.explorer is None else settings.explorer:
+        if settings.explorer_model:
+            role = Role(settings, settings.explorer_model, "Explorer's model")
+        explorer = explorer_graph(replace(agent, role=role, actions=[SEARCH, NAVIGATE], exploring=True))
+
+    graph = StateGraph(State, input_schema=Input, output_schema=Output)
+    graph.add_node("start", as_node(partial(start, agent), "start"), input_schema=State)
+    add_loop(graph, agent, finish="finish", explorer=explorer)
+    graph.add_node("finish", as_node(partial(finish, agent), "finish"), input_schema=State)
+    graph.add_edge(START, "start")
+    graph.add_edge("start", "think")
+    graph.add_edge("finish", END)
+    return graph.compile(checkpointer, name="webthinker").with_config(recursion_limit=RECURSION_LIMIT)

@@ -1,0 +1,1 @@
+"""The protocols, the server client and the embedded engine."""

@@ -1,0 +1,132 @@
+"""Turn settings into a model that is ready to be called, with what the loop must know about it."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from langchain_core.language_models import BaseChatModel
+
+from ..core.effort import EFFORTS, Effort
+from ..core.errors import UsageError
+from ..core.settings import ProtocolName, Settings
+from .endpoint import Endpoint
+from .profiles import DEFAULT_MODEL, Profile, profile_for
+from .server import ServerChatModel
+
+if TYPE_CHECKING:
+    from .embedded.llama import LlamaEngine
+    from .embedded.vllm import VllmEngine
+
+# A provider's key is sent to that provider alone.
+KEY_VARIABLES = {"api.openai.com": "OPENAI_API_KEY", "api.deepseek.com": "DEEPSEEK_API_KEY"}
+# These take a grammar, and pass a /v1/completions prompt to the model untouched.
+GRAMMAR_FIELDS: dict[str, Callable[[str], dict[str, Any]]] = {
+    "llamacpp": lambda grammar: {"grammar": grammar},
+    "vllm": lambda grammar: {"structured_outputs": {"grammar": grammar}},
+}
+
+
+@dataclass
+class Backend:
+    chat: BaseChatModel
+    name: str
+    engine: str
+    profile: Profile
+    protocol: ProtocolName
+    effort: Effort
+    thinking: bool | None = None
+    context: int | None = None
+    grammar_fields: Callable[[str], dict[str, Any]] | None = None
+    prime: Callable[[str], Awaitable[None]] | None = None
+
+    @property
+    def ours(self) -> bool:
+        """Whether we write the request, and so may add fields to it."""
+        return isinstance(self.chat, ServerChatModel)
+
+    @property
+    def opens_thought(self) -> bool:
+        """Whether we write the prompt's tokens, and so must write the opening <think>."""
+        raw = isinstance(self.chat, ServerChatModel) and self.chat.chat_format is not None
+        return raw and self.profile.thinks and self.thinking is not False
+
+
+def wrap(chat: BaseChatModel, settings: Settings) -> Backend:
+    name = str(getattr(chat, "model_name", None) or getattr(chat, "model", None) or chat.get_name())
+    effort = EFFORTS[settings.effort or "medium"]
+    return Backend(
+        chat, name, chat.get_name(), Profile(), settings.protocol or "tools", effort, context=settings.context
+    )
+
+
+async def connect(settings: Settings, model: str | None) -> Backend:
+    prime = None
+    if settings.base_url:
+        endpoint = _remote(settings.base_url)
+        engine = endpoint.url
+    else:
+        model = model or DEFAULT_MODEL
+        local = await asyncio.to_thread(_local_engine, settings, model)
+        endpoint, engine, prime = local.endpoint, local.description, getattr(local, "prime", None)
+    listed = await endpoint.models()
+    model = model or _only_model(listed, endpoint.url)
+    card = next((card for card in listed if card["id"] == model), listed[0] if len(listed) == 1 else {})
+    profile = profile_for(f"{model} {card.get('root', '')}")
+    embedded = not (settings.base_url or settings.vllm)
+    protocol = settings.protocol or profile.protocol or ("guided" if embedded else "tools")
+    thinking = bool(settings.thinking) if protocol == "guided" else settings.thinking
+    grammar_fields = GRAMMAR_FIELDS.get(card.get("owned_by", ""))
+    chat_format = profile.chat_format if grammar_fields else None
+    return Backend(
+        ServerChatModel(model=model, endpoint=endpoint, chat_format=chat_format, thinking=thinking),
+        model,
+        engine,
+        profile,
+        protocol,
+        EFFORTS[settings.effort or profile.effort or ("low" if embedded else "medium")],
+        thinking,
+        settings.context or card.get("max_model_len") or (card.get("meta") or {}).get("n_ctx"),
+        grammar_fields,
+        prime,
+    )
+
+
+def _remote(base_url: str) -> Endpoint:
+    address = urlsplit(base_url)
+    url = base_url.removesuffix("/chat/completions") if address.path else f"{base_url}/v1"
+    variable = KEY_VARIABLES.get(address.hostname or "", "WEBTHINKER_API_KEY")
+    if not os.environ.get(variable) and os.environ.get("WEBTHINKER_API_KEY"):
+        variable = "WEBTHINKER_API_KEY"
+    return Endpoint(url, os.environ.get(variable, "").strip(), variable)
+
+
+def _only_model(listed: list[dict[str, Any]], url: str) -> str:
+    names = [str(card["id"]) for card in listed]
+    if len(names) != 1:
+        offer = f"serves {', '.join(names[:8])}{', …' * (len(names) > 8)}" if names else "lists no model"
+        raise UsageError(f"{url} {offer}. Name one with --model.")
+    return names[0]
+
+
+_engines: dict[tuple[object, ...], "LlamaEngine | VllmEngine"] = {}
+_engines_lock = threading.Lock()
+
+
+def _local_engine(settings: Settings, model: str) -> "LlamaEngine | VllmEngine":
+    """Shared by every graph of this process, since a model is too large to load twice."""
+    from .embedded.llama import LlamaEngine
+    from .embedded.vllm import VllmEngine
+
+    key = (model, bool(settings.vllm), settings.context, settings.threads)
+    with _engines_lock:
+        if key not in _engines or not _engines[key].process.alive:
+            _engines[key] = (
+                VllmEngine(model, settings.context)
+                if settings.vllm
+                else LlamaEngine(model, settings.context, settings.threads)
+            )
+        return _engines[key]

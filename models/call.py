@@ -1,0 +1,91 @@
+"""One streamed model call, counted and, if asked, recorded."""
+
+import asyncio
+import json
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from langchain_core.language_models import LanguageModelInput
+from langchain_core.messages import AIMessage, AIMessageChunk, messages_to_dict
+from langchain_core.messages.ai import add_ai_message_chunks
+from langchain_core.runnables import Runnable
+
+from ..core.errors import WebThinkerError
+from ..core.transcript import Usage
+from .backend import Backend
+from .endpoint import ToolsUnsupported
+from .protocols.base import Request, reasoning_of
+
+BYTES_PER_TOKEN = 3.5
+_record_lock = threading.Lock()
+
+
+def size_of(request: Request) -> int:
+    texts = [message.text for message in request.messages] + [json.dumps(tool) for tool in request.tools]
+    return sum(len(text.encode()) for text in texts)
+
+
+class ModelCall:
+    """What has arrived stays here when the call is cancelled, so that it still counts."""
+
+    def __init__(self, backend: Backend, request: Request, max_tokens: int) -> None:
+        self._backend, self._request, self._max_tokens = backend, request, max_tokens
+        self._chunks: list[AIMessage] = []
+
+    async def run(self, on_text: Callable[[str], None]) -> AIMessage:
+        async for chunk in self._bound().astream(self._request.messages, stop=self._request.stop or None):
+            self._chunks.append(chunk)
+            if text := reasoning_of(chunk) + chunk.text:
+                on_text(text)
+        return self.reply
+
+    def _bound(self) -> Runnable[LanguageModelInput, AIMessage]:
+        chat, request = self._backend.chat, self._request
+        if self._backend.ours:
+            return chat.bind(
+                **request.options, **({"tools": request.tools} if request.tools else {}), max_tokens=self._max_tokens
+            )
+        try:
+            return chat.bind_tools(request.tools) if request.tools else chat
+        except NotImplementedError as error:
+            raise ToolsUnsupported(
+                f"{self._backend.name} cannot call tools. Use the guided or inline protocol."
+            ) from error
+
+    @property
+    def reply(self) -> AIMessage:
+        chunks = [chunk for chunk in self._chunks if isinstance(chunk, AIMessageChunk)]
+        if chunks:
+            return add_ai_message_chunks(*chunks)
+        return self._chunks[-1] if self._chunks else AIMessage("")  # a model that does not stream
+
+    @property
+    def usage(self) -> Usage:
+        """Estimated where the server does not say, so that the token limit still holds."""
+        reply = self.reply
+        if said := reply.usage_metadata:
+            read, written = said["input_tokens"], said["output_tokens"]
+        else:
+            size = len(f"{reasoning_of(reply)}{reply.text}{reply.tool_calls or ''}".encode())
+            read, written = round(size_of(self._request) / BYTES_PER_TOKEN), round(size / BYTES_PER_TOKEN)
+        cached = said.get("input_token_details", {}).get("cache_read") or 0 if said else 0
+        return {"model_calls": 1, "prompt_tokens": read, "cached_tokens": cached, "completion_tokens": written}
+
+    async def record(self, path: Path, role: str) -> None:
+        reply = self.reply
+        unwired = {"messages": messages_to_dict(self._request.messages), "tools": self._request.tools}
+        received = {"text": reply.text, "reasoning": reasoning_of(reply), "tool_calls": reply.tool_calls}
+        request = reply.response_metadata.get("request", unwired)
+        await asyncio.to_thread(
+            _append, path, {"format": 1, "role": role, "request": request, "reply": received, "usage": self.usage}
+        )
+
+
+def _append(path: Path, row: dict[str, Any]) -> None:
+    try:
+        with _record_lock, path.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(row, ensure_ascii=False, default=str) + "\n")
+    except OSError as error:
+        raise WebThinkerError(f"Cannot write {path}: {error.strerror}. Give --record another file.") from error

@@ -1,0 +1,1 @@
+"""Models that WebThinker fetches and serves itself."""

@@ -1,0 +1,75 @@
+"""The embedded engine: llama.cpp's server, in a child process."""
+
+import asyncio
+import hashlib
+import logging
+import os
+import re
+import secrets
+from pathlib import Path
+
+import httpx
+import psutil
+
+from ..endpoint import Endpoint
+from .process import ServerProcess, free_port
+from .weights import cache_folder, gguf_for
+
+log = logging.getLogger(__name__)
+DEFAULT_CONTEXT = 16384
+KEPT_PREFIXES = 8
+
+
+def idle_cores() -> int:
+    """Threads wait for each other at every layer, so one that shares a busy core slows all of them."""
+    cores = psutil.cpu_count(logical=False) or 1
+    if hasattr(os, "sched_getaffinity"):
+        cores = min(cores, len(os.sched_getaffinity(0)))
+    busy = psutil.cpu_percent(0.2) / 100 * (psutil.cpu_count() or 1)
+    return max(1, min(cores, round((psutil.cpu_count() or 1) - busy + 0.2)))
+
+
+class LlamaEngine:
+    def __init__(self, model: str, context: int | None, threads: int | None) -> None:
+        self._weights = gguf_for(model)
+        self._prefixes = cache_folder("prefixes")
+        self._primed: set[str] = set()
+        key, threads = secrets.token_urlsafe(), threads or idle_cores()
+        job = {
+            "path": str(self._weights),
+            "port": free_port(),
+            "key": key,
+            "context": context or DEFAULT_CONTEXT,
+            "threads": threads,
+            "prefixes": f"{self._prefixes}{os.sep}",
+        }
+        self.process = ServerProcess(job, {})
+        self.process.wait_until_ready("llama.cpp", f"Check that {self._weights} is whole, or lower --context.")
+        self.endpoint = Endpoint(f"{self.process.url}/v1", key)
+        gpus = re.findall("^webthinker-gpu (.*)", self.process.output(), re.MULTILINE)
+        self.description = f"embedded llama.cpp, {', '.join(gpus) or f'{threads} CPU thread' + 's' * (threads > 1)}"
+
+    async def prime(self, prefix: str) -> None:
+        """Have the instructions read once, and keep the engine's state on disk: a CPU takes up to a minute for them."""
+        if prefix in self._primed:
+            return
+        self._primed.add(prefix)
+        stamp = await asyncio.to_thread(self._weights.stat)
+        name = hashlib.sha256(f"{self._weights}{stamp.st_mtime_ns}{prefix}".encode()).hexdigest()[:32]
+        unfinished = f"{name}-{os.getpid()}"
+        try:
+            async with self.endpoint.client() as client:
+                slot = f"{self.process.url}/slots/0?action="
+                if (await client.post(slot + "restore", json={"filename": name})).is_success:
+                    return
+                log.info("Reading the instructions. This happens once.")
+                read = await client.post(f"{self.endpoint.url}/completions", json={"prompt": prefix, "max_tokens": 1})
+                if read.is_success and (await client.post(slot + "save", json={"filename": unfinished})).is_success:
+                    await asyncio.to_thread(self._keep, self._prefixes / unfinished, name)
+        except (httpx.HTTPError, OSError) as error:
+            log.warning("The instructions could not be cached, so each run will read them again: %s", error)
+
+    def _keep(self, unfinished: Path, name: str) -> None:
+        unfinished.replace(self._prefixes / name)
+        for old in sorted(self._prefixes.iterdir(), key=lambda file: -file.stat().st_mtime)[KEPT_PREFIXES:]:
+            old.unlink(missing_ok=True)

@@ -1,0 +1,38 @@
+"""A local vLLM, started for the run and stopped with it."""
+
+import logging
+import os
+import secrets
+import shutil
+import sysconfig
+
+from ...core.errors import UsageError
+from ..endpoint import Endpoint
+from .process import ServerProcess, free_port
+
+log = logging.getLogger(__name__)
+
+
+class VllmEngine:
+    description = "local vLLM"
+
+    def __init__(self, model: str, context: int | None) -> None:
+        program = shutil.which("vllm", path=os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()]))
+        if not program:
+            raise UsageError('--vllm needs vLLM, on Linux with a GPU. In the project\'s folder: pip install ".[vllm]"')
+        key, port = secrets.token_urlsafe(), free_port()
+        command = [
+            program,
+            "serve",
+            model,
+            "--host",
+            "127.0.0.1",
+            "--port",
+            str(port),
+            "--enable-prompt-tokens-details",
+        ]
+        command += ["--max-model-len", str(context)] if context else []
+        log.info("Starting vLLM with %s, which can take minutes", model)
+        self.process = ServerProcess({"command": command, "port": port}, {"VLLM_API_KEY": key})
+        self.process.wait_until_ready("vLLM", f"Lower --context, or run `vllm serve {model}` to see its whole log.")
+        self.endpoint = Endpoint(f"{self.process.url}/v1", key)

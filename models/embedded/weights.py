@@ -1,0 +1,116 @@
+"""Find the GGUF file that `--model` names, fetching and quantising it once if need be."""
+
+import hashlib
+import json
+import logging
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import huggingface_hub as hub
+from filelock import FileLock, Timeout
+from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
+from huggingface_hub.utils import httpx
+
+from ...core.errors import UsageError, WebThinkerError
+from ..profiles import profile_for
+from .convert import check_convertible, convert
+
+log = logging.getLogger(__name__)
+PREFERRED_QUANTS = ("q4_0", "q4_k_m", "q4_k", "q5_k", "q8_0")
+
+
+def cache_folder(name: str) -> Path:
+    """Beside the hub's own cache, so that HF_HOME moves both."""
+    return hub.cached_assets_path("webthinker", namespace="v1", subfolder=name)
+
+
+def gguf_for(model: str) -> Path:
+    path = Path(model).expanduser()
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(4) != b"GGUF":
+                raise UsageError(f"{model} is not a GGUF file. Give --model a .gguf file or a hub repository.")
+        return path
+    if (path / "config.json").is_file():
+        stamp = f"{path.resolve()}{[file.stat().st_mtime_ns for file in sorted(path.glob('*.safetensors'))]}"
+        return _once(hashlib.sha256(stamp.encode()).hexdigest()[:16], partial(_convert, path, path.name))
+    if path.suffix.lower() == ".gguf" or not re.fullmatch(r"\w[\w.-]*/[\w.-]+(:\w+)?", model):
+        raise UsageError(
+            f"There is no model file {model}. Give --model a GGUF file or a hub repository (owner/name), "
+            "or add --base-url for a model on a server."
+        )
+    try:
+        return _once(model, partial(_fetch, model))
+    except (RepositoryNotFoundError, HFValidationError) as error:
+        raise UsageError(
+            f"The hub has no model {model} for you. Check the name; a gated one needs HF_TOKEN."
+        ) from error
+    except (OSError, httpx.HTTPError) as error:
+        raise WebThinkerError(
+            f"Could not fetch {model} ({str(error).strip().partition(chr(10))[0]}). Check the name, the network and "
+            "the free disk space, set HF_ENDPOINT to a mirror, or give --model a GGUF file."
+        ) from error
+
+
+def _once(name: str, make: Callable[[Path], Path]) -> Path:
+    """The pointer is written last and under a lock, so no process ever sees half a model."""
+    folder = cache_folder(name.replace(":", "--"))
+    pointer = folder / "ready"
+    lock = FileLock(folder / "lock")
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        log.info("Waiting for another run that is fetching %s", name)
+        lock.acquire()
+    try:
+        if not (pointer.exists() and (folder / pointer.read_text("utf-8")).is_file()):
+            made = make(folder)
+            pointer.write_text(made.name if made.parent == folder else str(made), "utf-8")
+        return folder / pointer.read_text("utf-8")
+    finally:
+        lock.release()
+
+
+def _fetch(model: str, folder: Path) -> Path:
+    repository, _, quant = model.partition(":")
+    if ready := profile_for(repository).gguf_repositories.get(repository):
+        try:
+            return _fetch_gguf(ready, _hub_files(ready), quant)
+        except OSError:
+            log.info("The hub does not serve %s, so the original weights will be quantised here", ready)
+    files = _hub_files(repository)
+    if any(file.endswith(".gguf") for file in files):
+        return _fetch_gguf(repository, files, quant)
+    if "config.json" not in files or not any(file.endswith(".safetensors") for file in files):
+        raise UsageError(f"{repository} holds neither GGUF nor safetensors weights. Give --model another repository.")
+    check_convertible(repository, json.loads(Path(hub.hf_hub_download(repository, "config.json")).read_bytes()))
+    wanted = [file for file in files if re.fullmatch(r"[^/]+\.(safetensors|json|jinja)", file)]
+    return _convert(_download(repository, wanted), repository, folder)
+
+
+def _hub_files(repository: str) -> list[str]:
+    return [file.rfilename for file in hub.model_info(repository, timeout=30).siblings or []]
+
+
+def _fetch_gguf(repository: str, files: list[str], quant: str) -> Path:
+    choices = sorted(file for file in files if file.endswith(".gguf") and "mmproj" not in file)
+    wishes = [quant.lower()] if quant else [*PREFERRED_QUANTS, ""]
+    first = next((file for wish in wishes for file in choices if wish in file.lower()), None)
+    if not first:
+        raise UsageError(f"{repository} has no {quant} file. It has: {', '.join(choices)}.")
+    shard = re.compile(r"-\d{5}-of-\d{5}")
+    return _download(repository, [file for file in choices if shard.sub("", file) == shard.sub("", first)]) / first
+
+
+def _download(repository: str, files: list[str]) -> Path:
+    size = sum(hub.get_hf_file_metadata(hub.hf_hub_url(repository, file)).size or 0 for file in files)
+    log.info("Fetching %s (%.2f GB). This happens once.", repository, size / 1e9)
+    return Path(hub.snapshot_download(repository, allow_patterns=files))
+
+
+def _convert(source: Path, name: str, folder: Path) -> Path:
+    unfinished = folder / "model.partial"
+    convert(source, unfinished, name)
+    return unfinished.replace(folder / "model.gguf")

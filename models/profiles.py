@@ -1,0 +1,83 @@
+"""What differs between model families, as data."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..core.settings import EffortName, ProtocolName
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
+
+
+@dataclass(frozen=True)
+class ChatFormat:
+    """A family's chat template. Knowing it lets us continue a thought through /v1/completions, token for token."""
+
+    system: str = "<|im_start|>system\n{}<|im_end|>\n"
+    user: str = "<|im_start|>user\n{}<|im_end|>\n"
+    assistant: str = "<|im_start|>assistant\n"
+    end: str = "<|im_end|>\n"
+    no_thinking: str = ""
+    """What opens a reply that does not think."""
+
+    def render(self, messages: list[dict[str, Any]], thinking: bool) -> str:
+        """A last message from the assistant is left open, to be continued."""
+        text = ""
+        for message in messages:
+            content = message["content"]
+            if message["role"] == "assistant":
+                text += self.assistant + ("" if content.startswith("<think>") else self.no_thinking) + content
+                text += "" if message is messages[-1] else self.end
+            elif message["role"] == "system":
+                text += self.system.format(content, mode="/think" if thinking else "/no_think")
+            else:
+                text += self.user.format(content)
+        if messages[-1]["role"] != "assistant":
+            text += self.assistant + ("" if thinking else self.no_thinking)
+        return text
+
+
+@dataclass(frozen=True)
+class Profile:
+    names: str = ""
+    protocol: ProtocolName | None = None
+    effort: EffortName | None = None
+    chat_format: ChatFormat | None = None
+    thinks: bool = False
+    """Whether it was trained to reason between <think> tags."""
+    sampling: Mapping[str, float] = field(default_factory=dict)
+    gguf_repositories: Mapping[str, str] = field(default_factory=dict)
+
+
+PAPER_SAMPLING = {"temperature": 0.7, "top_p": 0.8, "top_k": 20, "repetition_penalty": 1.05}
+
+PROFILES = (
+    Profile(
+        "smollm3",
+        protocol="guided",
+        effort="low",
+        # Its own template leaves the system message open, and dates it, which would void the prefix cache daily.
+        chat_format=ChatFormat(
+            system="<|im_start|>system\n## Metadata\n\nKnowledge Cutoff Date: June 2025\nReasoning Mode: {mode}\n\n"
+            "## Custom Instructions\n\n{}\n\n",
+            no_thinking="<think>\n\n</think>\n",
+        ),
+        thinks=True,
+        sampling={"temperature": 0.6, "top_p": 0.95},
+        gguf_repositories={DEFAULT_MODEL: "ggml-org/SmolLM3-3B-GGUF"},
+    ),
+    Profile("smollm2", protocol="guided", effort="low", chat_format=ChatFormat()),
+    Profile(
+        "webthinker-r1|r1-distill",
+        protocol="inline",
+        chat_format=ChatFormat("{}", "<｜User｜>{}", "<｜Assistant｜>", "<｜end▁of▁sentence｜>"),
+        thinks=True,
+        sampling=PAPER_SAMPLING,
+    ),
+    Profile("qwq", protocol="inline", chat_format=ChatFormat(), thinks=True, sampling=PAPER_SAMPLING),
+)
+
+
+def profile_for(model: str) -> Profile:
+    return next((profile for profile in PROFILES if re.search(profile.names, model, re.IGNORECASE)), Profile())

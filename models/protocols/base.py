@@ -1,0 +1,122 @@
+"""What a protocol is given, and what it must do: render a conversation, and parse the reply into a turn."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+
+from ...core.actions import Action
+from ...core.transcript import Call, Turn
+from ..backend import Backend
+from ..server import REASONING_FIELDS
+
+CUT_SHORT = "Your reply was cut off or empty. Be brief: take an action, or give the answer."
+
+
+@dataclass(frozen=True)
+class Exchange:
+    turn: Turn
+    results: list[str]
+    """One for each call, or else what was wrong with the turn."""
+
+
+@dataclass(frozen=True)
+class Conversation:
+    system: str
+    items: list[str | Exchange]
+    """A string is the user's."""
+    examples: list[str | Exchange] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What this turn may be."""
+
+    actions: Sequence[Action]
+    closing: bool = False
+    searched: bool = False
+    exploring: bool = False
+    bilingual: bool = False
+    """The question is not in English, the language of most sources."""
+    targets: Sequence[str] = ()
+    citable: Sequence[int] = ()
+
+    def action(self, name: str) -> Action | None:
+        return next((action for action in self.actions if action.name == name), None)
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: list[BaseMessage]
+    tools: list[dict[str, Any]] = field(default_factory=list)
+    stop: list[str] = field(default_factory=list)
+    options: dict[str, Any] = field(default_factory=dict)
+    """Further fields of the body, for servers that we call ourselves."""
+
+
+class Adapter(Protocol):
+    def render(self, conversation: Conversation, offer: Offer, backend: Backend) -> Request: ...
+
+    def parse(self, reply: AIMessage, offer: Offer, backend: Backend) -> Turn: ...
+
+
+def reasoning_of(reply: AIMessage) -> str:
+    """Reasoning that the provider sent apart from the text."""
+    for name in REASONING_FIELDS:
+        if isinstance(text := reply.additional_kwargs.get(name), str) and text:
+            return text
+    return "".join(block.get("reasoning", "") for block in reply.content_blocks if block["type"] == "reasoning")
+
+
+def split_thinking(text: str) -> tuple[str, str]:
+    """(reasoning, the rest). Some templates write the opening tag themselves, and a cut reply has no closing one."""
+    reasoning, _, rest = text.rpartition("</think>")
+    rest, _, unclosed = rest.partition("<think>")
+    return (reasoning.replace("<think>", "") + unclosed).strip(), rest.strip()
+
+
+def was_cut(reply: AIMessage) -> bool:
+    return reply.response_metadata.get("finish_reason") == "length"
+
+
+def checked(turn: Turn, calls: list[Call], offer: Offer) -> Turn:
+    """The turn with its calls, or with what is wrong with one of them."""
+    for call in calls:
+        if not (action := offer.action(call["name"])):
+            names = ", ".join(action.name for action in offer.actions)
+            return {**turn, "fault": f"There is no action {call['name']!r}. The actions are: {names}."}
+        if missing := action.missing(call["args"]):
+            return {**turn, "fault": f"{action.name} needs: {', '.join(missing)}."}
+    return {**turn, "calls": calls}
+
+
+def json_object(text: str) -> dict[str, Any]:
+    """Empty where the text is not one."""
+    try:
+        value = json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def call_from_json(text: str) -> Call:
+    written = json_object(text)
+    args = written.get("arguments")
+    return {
+        "id": "",
+        "name": str(written.get("name")),
+        "args": args if isinstance(args, dict) else json_object(str(args)),
+    }
+
+
+def call_as_json(call: Call) -> str:
+    return json.dumps({"name": call["name"], "arguments": call["args"]}, ensure_ascii=False)
+
+
+def add_user_text(messages: list[BaseMessage], text: str) -> None:
+    """Many templates refuse two user messages in a row."""
+    if isinstance(messages[-1], HumanMessage):
+        text = f"{messages.pop().text}\n\n{text}"
+    messages.append(HumanMessage(text))

@@ -1,0 +1,90 @@
+"""A form is labelled lines. It can be enforced as a grammar or, where a server has none, as a JSON schema."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from .base import json_object
+
+Filled = list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    kind: Literal["text", "latin", "cited", "cells", "row"] = "text"
+    longest: int = 200
+    choices: Sequence[str] = ()
+    most: int = 1
+    """How often it may stand. It stands at least once."""
+
+
+def grammar(first: Line, forms: Sequence[Sequence[Line]], citable: Sequence[int], thinking: bool) -> str:
+    """GBNF, which llama.cpp and vLLM both read."""
+
+    def value(line: Line) -> str:
+        if line.choices:
+            return f"({' | '.join(map(_literal, line.choices))})"
+        return {
+            "text": f"[^\\n ] [^\\n]{{0,{line.longest}}}",
+            "latin": f"[A-Za-z0-9] [ -~]{{1,{line.longest}}}",
+            "cited": f"[^\\n\\[ ] [^\\n\\[]{{4,{line.longest}}} cite{{1,2}} [.。]?",
+            "cells": 'cell "| " cell',
+            "row": 'cell "| " cell cite',
+        }[line.kind]
+
+    def rule(line: Line) -> str:
+        return f"({_literal(chr(10) + line.label + ': ')} {value(line)}){{1,{line.most}}}"
+
+    thought = '"<think>\\n" ([^\\n<]{1,700} "\\n"{1,2}){1,6} "</think>\\n" ' if thinking else ""
+    return "\n".join(
+        [
+            f"root ::= {thought}{_literal(first.label + ': ')} {value(first)} "
+            f"({' | '.join(' '.join(map(rule, form)) for form in forms)})",
+            f'cite ::= "[" ({" | ".join(_literal(str(number)) for number in citable or [0])}) "]"',
+            "cell ::= [^\\n\\[| ] [^\\n\\[|]{0,160}",
+        ]
+    )
+
+
+def _literal(text: str) -> str:
+    return json.dumps(re.sub(r"[\x00-\x09\x0b-\x1f]", " ", text), ensure_ascii=False)
+
+
+def schema(first: Line, forms: Sequence[Sequence[Line]]) -> dict[str, Any]:
+    def value(line: Line) -> dict[str, Any]:
+        one = {"type": "string", **({"enum": list(line.choices)} if line.choices else {"maxLength": line.longest})}
+        return one if line.most == 1 else {"type": "array", "items": one, "minItems": 1, "maxItems": line.most}
+
+    def record(properties: dict[str, Any]) -> dict[str, Any]:
+        return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+    options = [record({line.label: value(line) for line in form}) for form in forms]
+    return record({first.label: value(first), "Then": {"anyOf": options}})
+
+
+def as_lines(filled: Filled) -> str:
+    return "\n".join(f"{label}: {text}" for label, text in filled)
+
+
+def as_json(filled: Filled, repeatable: Sequence[str]) -> str:
+    (first, opening), *rest = filled
+    then = {label: [t for name, t in rest if name == label] if label in repeatable else text for label, text in rest}
+    return json.dumps({first: opening, "Then": then}, ensure_ascii=False)
+
+
+def read(text: str, labels: Sequence[str]) -> Filled:
+    """Either spelling. Nothing enforces a form on some models, so letter case and bold type are forgiven."""
+    known = {label.lower(): label for label in labels}
+    if written := json_object(text.strip("`").removeprefix("json")):
+        then = written.get("Then")
+        pairs = [
+            (name, str(item))
+            for name, value in (written | (then if isinstance(then, dict) else {})).items()
+            for item in (value if isinstance(value, list) else [value])
+        ]
+    else:
+        pairs = re.findall(r"^[* ]{0,4}([\w -]{1,64}?)\*{0,2}:(?:\*\*)? *(.*)", text, re.MULTILINE)
+    return [(known[name.lower()], value.strip()) for name, value in pairs if name.lower() in known]

@@ -1,0 +1,128 @@
+"""For small models: each turn fills in a form, so it is always a short thought and a valid action or answer."""
+
+import json
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
+
+from ...core.actions import NAVIGATE, SEARCH
+from ...core.transcript import Call, Final, Turn
+from ..backend import Backend
+from . import forms
+from .base import Conversation, Offer, Request, add_user_text, checked, json_object, reasoning_of, split_thinking
+from .final import parse_final
+from .forms import Filled, Line
+
+NOT_FOUND = "Not found"
+THOUGHT = Line("Thought", longest=350)
+ENGLISH_SEARCH = Line("Search in English", "latin", 120)
+ANSWER = Line("Answer", longest=200)
+EVIDENCE = Line("Evidence", "cited", 300, most=3)
+COLUMNS = Line("Columns", "cells")
+ROW = Line("Row", "row", most=10)
+UNCHECKED = Line("Not checked", longest=200)
+FINAL_LINES = (ANSWER, EVIDENCE, COLUMNS, ROW, UNCHECKED)
+
+
+class Guided:
+    def render(self, conversation: Conversation, offer: Offer, backend: Backend) -> Request:
+        by_schema = backend.ours and not backend.grammar_fields
+        messages: list[BaseMessage] = [SystemMessage(conversation.system)]
+        for item in conversation.examples + conversation.items:
+            if isinstance(item, str):
+                add_user_text(messages, item)
+                continue
+            if "fault" not in item.turn:
+                filled = _filled(item.turn, offer)
+                text = forms.as_json(filled, [EVIDENCE.label, ROW.label]) if by_schema else forms.as_lines(filled)
+                if backend.opens_thought and (reasoning := item.turn.get("reasoning")):
+                    text = f"<think>\n{reasoning}\n</think>\n{text}"
+                messages.append(AIMessage(text))
+            for result in item.results:
+                add_user_text(messages, result)
+        # Greedy decoding is best for a form, but sends long reasoning round in circles.
+        options: dict[str, Any] = dict(backend.profile.sampling) if backend.thinking else {"temperature": 0}
+        if backend.grammar_fields:
+            options |= backend.grammar_fields(
+                forms.grammar(THOUGHT, _forms(offer), offer.citable, backend.opens_thought)
+            )
+        else:
+            schema = {"name": "turn", "schema": forms.schema(THOUGHT, _forms(offer))}
+            options["response_format"] = {"type": "json_schema", "json_schema": schema}
+        return Request(messages, options=options)
+
+    def parse(self, reply: AIMessage, offer: Offer, backend: Backend) -> Turn:
+        thinking, text = split_thinking(reply.text)
+        actions = {action.label: action for action in offer.actions}
+        actions |= {ENGLISH_SEARCH.label: SEARCH} if SEARCH in offer.actions else {}
+        filled = forms.read(text, _labels(offer))
+        values = dict(reversed(filled))
+        turn: Turn = {"reasoning": reasoning_of(reply) or thinking, "text": values.get(THOUGHT.label, "")}
+        calls: list[Call] = []
+        for place, (label, value) in enumerate(filled):
+            if action := actions.get(label):
+                args = {action.argument: value} if action.argument else json_object(value)
+                calls.append({"id": "", "name": action.name, "args": args})
+            elif calls:
+                filled = filled[:place]  # an answer here would rest on results that the model made up
+                break
+        turn["native"] = {"form": [list(line) for line in filled]}
+        if calls:
+            return checked(turn, calls, offer)
+        if not offer.searched and not offer.closing and SEARCH in offer.actions:
+            return {**turn, "fault": "Search before you answer: write a line 'Thought: …' and a line 'Search: …'."}
+        if values.get(ANSWER.label):
+            return {**turn, "final": _final(filled)}
+        if text and not filled:
+            return {"text": text, "final": parse_final(text, offer.exploring)}
+        return {**turn, "fault": "After your thought, write an action or the answer."}
+
+
+def example_turn(text: str, offer: Offer) -> Turn:
+    return {"native": {"form": forms.read(text, _labels(offer))}}
+
+
+def _labels(offer: Offer) -> list[str]:
+    return [line.label for line in (THOUGHT, ENGLISH_SEARCH, *FINAL_LINES)] + [action.label for action in offer.actions]
+
+
+def _forms(offer: Offer) -> list[list[Line]]:
+    search = Line(SEARCH.label, longest=120)
+    if SEARCH in offer.actions and not offer.searched and not offer.closing:
+        own = [[Line(action.label, longest=500)] for action in offer.actions if not action.argument]
+        return [[search, ENGLISH_SEARCH] if offer.bilingual else [search], *own]
+    allowed = [[Line(ANSWER.label, choices=[NOT_FOUND])]]
+    if offer.citable:
+        allowed += [[ANSWER, EVIDENCE], [COLUMNS, ROW, UNCHECKED, ANSWER]]
+    for action in () if offer.closing else offer.actions:
+        if action is not NAVIGATE:
+            allowed.append([search if action is SEARCH else Line(action.label, longest=500)])
+        elif offer.targets:
+            allowed.append([Line(action.label, choices=offer.targets)])
+    return allowed
+
+
+def _filled(turn: Turn, offer: Offer) -> Filled:
+    if form := turn.get("native", {}).get("form"):
+        return [(label, text) for label, text in form]
+    # The turn was made in another protocol.
+    filled = [(THOUGHT.label, " ".join(turn.get("text", "").split())[-THOUGHT.longest :])]
+    for call in turn.get("calls", []):
+        if action := offer.action(call["name"]):
+            filled.append(
+                (action.label, call["args"][action.argument] if action.argument else json.dumps(call["args"]))
+            )
+    return filled + ([(ANSWER.label, turn["final"]["answer"])] if "final" in turn else [])
+
+
+def _final(filled: Filled) -> Final:
+    def lines(line: Line) -> list[str]:
+        return list(dict.fromkeys(text for label, text in filled if label == line.label))
+
+    parts = [" ".join(text if text.endswith((".", "。")) else f"{text}." for text in lines(EVIDENCE))]
+    if lines(COLUMNS) and lines(ROW):
+        header = lines(COLUMNS)[0]
+        rows = [header, " | ".join(["---"] * len(header.split("|"))), *lines(ROW)]
+        parts.append("\n".join(f"| {row} |" for row in rows))
+    parts += [f"{UNCHECKED.label}: {text}" for text in lines(UNCHECKED)]
+    return {"answer": lines(ANSWER)[0], "explanation": "\n\n".join(filter(None, parts))}

@@ -1,0 +1,144 @@
+"""A LangChain chat model for OpenAI-compatible servers. Unlike ChatOpenAI it keeps reasoning and continues a reply."""
+
+import json
+from collections.abc import AsyncIterator
+from typing import Any
+
+from langchain_core.callbacks import AsyncCallbackManagerForLLMRun, CallbackManagerForLLMRun
+from langchain_core.language_models import BaseChatModel
+from langchain_core.language_models.chat_models import agenerate_from_stream
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, ToolMessage
+from langchain_core.messages.ai import UsageMetadata
+from langchain_core.messages.tool import tool_call_chunk
+from langchain_core.outputs import ChatGenerationChunk, ChatResult
+from pydantic import Field
+
+from ..core.blocking import run_blocking
+from .endpoint import Endpoint
+from .profiles import ChatFormat
+
+REASONING_FIELDS = ("reasoning_content", "reasoning")
+
+
+class ServerChatModel(BaseChatModel):
+    """Keyword arguments of a call go into the request's body."""
+
+    model: str
+    endpoint: Endpoint = Field(exclude=True, repr=False)
+    chat_format: ChatFormat | None = Field(default=None, exclude=True)
+    """With it, calls without tools go to /v1/completions."""
+    thinking: bool | None = None
+
+    @property
+    def _llm_type(self) -> str:
+        return "webthinker-server"
+
+    def request(self, messages: list[BaseMessage], **options: Any) -> tuple[str, dict[str, Any]]:
+        wire = [_to_wire(message) for message in messages]
+        body = {"model": self.model, "stream": True, "stream_options": {"include_usage": True}, **options}
+        if self.chat_format and "tools" not in options:
+            return "/completions", {**body, "prompt": self.chat_format.render(wire, self.thinking is not False)}
+        if self.thinking is not None:
+            body["chat_template_kwargs"] = {"enable_thinking": self.thinking}
+        if wire[-1]["role"] == "assistant":
+            body |= {"continue_final_message": True, "add_generation_prompt": False}
+        return "/chat/completions", {**body, "messages": wire}
+
+    async def _astream(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: AsyncCallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> AsyncIterator[ChatGenerationChunk]:
+        path, body = self.request(messages, **kwargs, **({"stop": stop} if stop else {}))
+        events = self.endpoint.stream(path, body)
+        ending: dict[str, Any] = {"request": await anext(events), "model_name": self.model}
+        echo = _Echo(messages[-1].text if "continue_final_message" in body else "")
+        usage = None
+        async for event in events:
+            usage = _usage(event) or usage
+            for choice in (event.get("choices") or [])[:1]:
+                ending["finish_reason"] = choice.get("finish_reason") or ending.get("finish_reason")
+                delta = choice.get("delta") or choice.get("message") or {"content": choice.get("text")}
+                yield ChatGenerationChunk(message=_from_wire(delta, echo.remove(delta.get("content") or "")))
+        yield ChatGenerationChunk(message=AIMessageChunk(echo.held, usage_metadata=usage, response_metadata=ending))
+
+    async def _agenerate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: AsyncCallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> ChatResult:
+        return await agenerate_from_stream(self._astream(messages, stop, **kwargs))
+
+    def _generate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: CallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> ChatResult:
+        return run_blocking(self._agenerate(messages, stop, **kwargs))
+
+
+class _Echo:
+    """llama-server repeats the text that it continues; vLLM does not."""
+
+    def __init__(self, continued: str) -> None:
+        self._expected = continued
+        self.held = ""
+
+    def remove(self, text: str) -> str:
+        self.held += text
+        if len(self.held) < len(self._expected) and self._expected.startswith(self.held):
+            return ""
+        text, self.held, self._expected = self.held.removeprefix(self._expected), "", ""
+        return text
+
+
+def _to_wire(message: BaseMessage) -> dict[str, Any]:
+    if isinstance(message, ToolMessage):
+        return {"role": "tool", "tool_call_id": message.tool_call_id, "content": message.text}
+    if not isinstance(message, AIMessage):
+        return {"role": "system" if message.type == "system" else "user", "content": message.text}
+    wire: dict[str, Any] = {"role": "assistant", "content": message.text}
+    # Reasoning goes back under the name that it came by. DeepSeek refuses a tool loop without it.
+    wire |= {name: text for name, text in message.additional_kwargs.items() if name in REASONING_FIELDS}
+    if message.tool_calls:
+        wire["tool_calls"] = [
+            {
+                "id": call["id"],
+                "type": "function",
+                "function": {"name": call["name"], "arguments": json.dumps(call["args"], ensure_ascii=False)},
+            }
+            for call in message.tool_calls
+        ]
+    return wire
+
+
+def _from_wire(delta: dict[str, Any], content: str) -> AIMessageChunk:
+    calls = []
+    for place, call in enumerate(delta.get("tool_calls") or []):
+        function = call.get("function") or {}
+        arguments = function.get("arguments")
+        text = json.dumps(arguments) if isinstance(arguments, dict) else arguments
+        calls.append(
+            tool_call_chunk(name=function.get("name"), args=text, id=call.get("id"), index=call.get("index", place))
+        )
+    reasoning = {name: delta[name] for name in REASONING_FIELDS if isinstance(delta.get(name), str)}
+    return AIMessageChunk(content, additional_kwargs=reasoning, tool_call_chunks=calls)
+
+
+def _usage(event: dict[str, Any]) -> UsageMetadata | None:
+    if not (usage := event.get("usage")):
+        return None
+    read, written = usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0
+    cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or usage.get("prompt_cache_hit_tokens")
+    return UsageMetadata(
+        input_tokens=read,
+        output_tokens=written,
+        total_tokens=read + written,
+        input_token_details={"cache_read": cached or 0},
+    )

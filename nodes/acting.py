@@ -1,0 +1,108 @@
+"""What every action's node does: run the calls together and in time, and tell the model of failures."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+
+from ..core.errors import ActionError
+from ..core.evidence import Page, Passage, passage_key
+from ..core.state import Research
+from ..core.transcript import Call, Outcome, Transcript
+from ..models.protocols.base import split_thinking
+from ..tools.ranking import rank_links
+from .agent import Agent
+from .budget import Budget, budget_for
+from .concurrency import each_checkpointed
+
+MOST_CALLS = 8
+THOUGHT_CHARS = 400
+
+
+@dataclass(frozen=True)
+class Job:
+    agent: Agent
+    transcript: Transcript
+    budget: Budget
+    call: Call
+    peers: int
+    """How many calls this turn makes."""
+
+    @property
+    def intent(self) -> str:
+        """The call's own, or else the end of the thought before it."""
+        turn = self.transcript.last_turn[1]
+        thought = " ".join(split_thinking(turn.get("text", ""))).strip() or turn.get("reasoning", "")
+        return str(self.call["args"].get("intent") or thought[-THOUGHT_CHARS:] or self.transcript.question["text"])
+
+    @property
+    def seen(self) -> set[tuple[str, int]]:
+        return {passage_key(ref) for ref in self.transcript.passages}
+
+    @property
+    def room(self) -> int:
+        """Bytes of passages. A turn's calls share one and a half times a single call's."""
+        return int(self.budget.effort.reading_bytes * min(1, 1.5 / self.peers))
+
+    async def outcome(self, pages: Sequence[Page], passages: Sequence[Passage], query: str) -> Outcome:
+        await self.agent.store.put(pages)
+        # A page that is all links, such as an index, has no passage to show.
+        anchors = passages or [Passage(page, 0, 0) for page in pages[:1]]
+        links = await asyncio.to_thread(rank_links, anchors, query, self.intent, self.budget.effort.links)
+        return {
+            "pages": [page.hash for page in pages],
+            "passages": [passage.ref for passage in passages],
+            "links": [{"text": link.text, "url": link.url} for link in links],
+        }
+
+
+async def act(agent: Agent, state: Research, node: str, work: Callable[[Job], Awaitable[Outcome]]) -> Research:
+    transcript = Transcript(state["transcript"])
+    budget = budget_for(transcript, agent.settings, (await agent.role.backend()).effort)
+    index, turn = transcript.last_turn
+    names = {action.name for action in agent.actions if action.node == node}
+    calls = turn["calls"]
+    # What failed may be tried again.
+    earlier = [
+        past["calls"][outcome["call"]]
+        for past, outcomes in transcript.steps()
+        for outcome in outcomes
+        if not outcome.get("failed")
+    ]
+
+    async def run(place: int) -> Outcome:
+        call, began = calls[place], time.monotonic()
+        agent.emit("action", call=call)
+        outcome: Outcome
+        if _same(call) in map(_same, [*earlier, *calls[:place]]):
+            outcome = {"note": "You have done exactly this before. Try something else, or answer.", "repeated": True}
+        elif place >= MOST_CALLS:
+            outcome = {"note": f"Not run: a turn may take at most {MOST_CALLS} actions.", "failed": True}
+        else:
+            outcome = await _attempt(work, Job(agent, transcript, budget, call, min(len(calls), MOST_CALLS)))
+        outcome |= {"kind": "outcome", "turn": index, "call": place, "seconds": time.monotonic() - began}
+        shown = await agent.store.get(ref["page"] for ref in outcome.get("passages", []))
+        pages = [{"title": page.title, "url": page.url} for page in shown.values()]
+        agent.emit("outcome", call=call, pages=pages, note=outcome.get("note", ""))
+        return outcome
+
+    places = [place for place, call in enumerate(calls) if call["name"] in names]
+    return {"transcript": [*await each_checkpointed(f"{node}_call", run, places)]}
+
+
+async def _attempt(work: Callable[[Job], Awaitable[Outcome]], job: Job) -> Outcome:
+    seconds = job.budget.working_seconds
+    try:
+        # A moment more than an explorer is given, so that it can hand back what it has.
+        async with asyncio.timeout(None if seconds is None else seconds + job.budget.reserve / 4) as deadline:
+            return await work(job)
+    except ActionError as error:
+        return {"note": f"The {job.call['name']} failed: {error}.", "failed": True}
+    except TimeoutError:
+        if not deadline.expired():
+            raise
+        return {"note": "The time ran out.", "failed": True}
+
+
+def _same(call: Call) -> tuple[str, list[tuple[str, list[str]]]]:
+    return call["name"], sorted((name, str(value).casefold().split()) for name, value in call["args"].items())

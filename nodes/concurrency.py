@@ -1,0 +1,50 @@
+"""Nodes are written once, as coroutines, and serve both `invoke` and `ainvoke`."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Sequence
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+from langchain_core.runnables import Runnable, RunnableLambda
+from langgraph.func import task
+
+from ..core.blocking import run_blocking
+
+T = TypeVar("T")
+Item = TypeVar("Item")
+
+# Under `invoke` the checkpointer may have no async methods, so LangGraph must be called the sync way.
+_invoked_sync: ContextVar[bool] = ContextVar("invoked_sync", default=False)
+
+
+def as_node(
+    work: Callable[..., Coroutine[Any, Any, Any]], name: str, subgraph: Runnable[Any, Any] | None = None
+) -> Runnable[Any, Any]:
+    """LangGraph finds a subgraph, to draw it and to list its checkpoints, only in a node's own closure."""
+
+    async def run_async(state: Any) -> Any:
+        return await (work(state, subgraph) if subgraph else work(state))
+
+    def run_sync(state: Any) -> Any:
+        _invoked_sync.set(True)
+        return run_blocking(work(state, subgraph) if subgraph else work(state))
+
+    return RunnableLambda(run_sync, run_async, name=name)
+
+
+async def each_checkpointed(
+    name: str, work: Callable[[Item], Coroutine[Any, Any, T]], items: Sequence[Item]
+) -> list[T]:
+    """Run concurrently. Each result is stored as it arrives, so a resumed run redoes only what was unfinished."""
+    if _invoked_sync.get():
+        futures = [task(lambda item: run_blocking(work(item)), name=name)(item) for item in items]
+        return [future.result() for future in futures]
+
+    async def run(item: Item) -> T:
+        return await work(item)
+
+    return list(await asyncio.gather(*(task(run, name=name)(item) for item in items)))
+
+
+async def invoke(graph: Runnable[Any, T], state: Any) -> T:
+    return await (asyncio.to_thread(graph.invoke, state) if _invoked_sync.get() else graph.ainvoke(state))

@@ -1,0 +1,44 @@
+"""Hand a search to the explorer, and take back only its findings and the passages behind them."""
+
+from typing import Any
+
+from langchain_core.runnables import Runnable
+
+from ..core.evidence import Passage
+from ..core.transcript import FORMAT, Limits, Outcome, Question, Transcript, Turn, total_usage
+from ..tools.citations import cite
+from ..tools.store import load_passages
+from .acting import Job
+from .concurrency import invoke
+
+
+async def explore(job: Job, explorer: Runnable[Any, Any], limits: Limits) -> Outcome:
+    query = str(job.call["args"]["query"])
+    question: Question = {
+        "kind": "question",
+        "format": FORMAT,
+        "text": f"{job.intent}\nSearched for: {query}",
+        "today": job.transcript.question["today"],
+        "limits": limits,
+    }
+    seed: Turn = {"kind": "turn", "seeded": True, "calls": [job.call]}
+    entries = (await invoke(explorer, {"transcript": [question, seed]}))["transcript"]
+    explored = Transcript(entries)
+    first = explored.outcomes[0]
+    outcome: Outcome = {
+        "pages": list(dict.fromkeys(page for each in explored.outcomes for page in each.get("pages", []))),
+        "usage": total_usage(entries),
+        "exploration": entries,
+    }
+    final = explored.last_turn[1].get("final")
+    if not final or not explored.passages:
+        return {**first, **outcome}
+    kept: list[Passage] = []
+
+    def keep(passage: Passage) -> int:
+        kept.extend([passage] * (passage not in kept))
+        return kept.index(passage) + 1
+
+    passages = await load_passages(job.agent.store, explored.passages)
+    findings, _ = cite(final["explanation"] or final["answer"], passages, keep)
+    return {**outcome, "findings": findings, "passages": [passage.ref for passage in kept]}

@@ -1,0 +1,1 @@
+"""Search engines, fetching, reading and passage memory. Nothing here knows LangGraph."""

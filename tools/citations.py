@@ -1,0 +1,118 @@
+"""Turn the passage numbers in a model's text into sources and exact quotes."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+from ..core.evidence import Passage
+from .passages import sentences
+from .terms import terms
+
+MARK = r"[\[【]\^?\d{1,4}(?:\s?[,，、–-]\s?\d{1,4}){0,20}[\]】]"
+MARKS = re.compile(rf"`[^`\n]*`|(?P<space>[ ]?)(?P<marks>(?:{MARK}(?:,?[ ]?(?={MARK}))?)+)")
+MARKS_AFTER_STOP = re.compile(rf"([.!?。！？])((?:[ ]?{MARK})+)[.。]?")
+MARKDOWN_LINK = re.compile(r"!?\[([^\[\]\n]*)\]\(([^()\s]+:[^()\s]*)\)")
+ADDRESS = re.compile(r"(?:https?|file)://[^\s<>\"'`)\]|，。；）]*[^\s<>\"'`)\]|，。；）.,;:]")
+LINE_MARKER = re.compile(r"(?:#{1,6}|[-*+|]) +")
+# Shares of a claim's terms that a passage holds.
+CLEAR_MATCH, CLEARLY_BETTER = 0.6, 0.3
+
+
+@dataclass(frozen=True)
+class Cited:
+    claim: str
+    passage: Passage
+
+
+def rewrite_marks(text: str, count: int, write: Callable[[list[int]], Sequence[int]]) -> str:
+    """Replace each group of marks by `write(its valid numbers)`. Code, `argv[0]` and `[2019]` are not marks."""
+
+    def replace(found: re.Match[str]) -> str:
+        if not found["marks"]:
+            return found[0]
+        numbers = [
+            number
+            for low, high in re.findall(r"(\d+)(?:\s?[–-]\s?(\d+))?", found["marks"])
+            for number in range(int(low), min(int(high or low), int(low) + 20) + 1)
+        ]
+        valid = [number for number in dict.fromkeys(numbers) if 1 <= number <= count]
+        subscript = not found["space"] and re.match(r"[A-Za-z_]", text[found.start() - 1 : found.start()])
+        if not valid and (subscript or not numbers or not 0 < min(numbers) < 1000):
+            return found[0]
+        marks = "".join(f"[{number}]" for number in dict.fromkeys(write(valid)))
+        return found["space"] + marks if marks else ""
+
+    return MARKS.sub(replace, text)
+
+
+def without_marks(text: str, count: int) -> str:
+    return rewrite_marks(text, count, lambda _: []).strip()
+
+
+def cite(
+    text: str, passages: Sequence[Passage], number_of: Callable[[Passage], int], attribute: bool = True
+) -> tuple[str, list[Cited]]:
+    """Renumber the marks by `number_of`, and pair each marked sentence with its passages.
+
+    A mark moves to another passage if that one plainly holds the sentence and the cited one does not. With `attribute`,
+    a text without any mark gets them wherever a passage plainly holds a sentence.
+    """
+    text = MARKS_AFTER_STOP.sub(r"\2\1", text)
+    held = [set(terms(f"{passage.page.title} {passage.heading} {passage.text}")) for passage in passages]
+    unmarked = attribute and without_marks(text, len(passages)) == text.strip()
+    cited: list[Cited] = []
+
+    def marked(sentence: str) -> str:
+        claim = without_marks(sentence, len(passages))
+        wanted = set(terms(claim))
+        shares = [len(wanted & words) / (len(wanted) or 1) for words in held]
+        best = max(shares, default=0)
+
+        def write(numbers: list[int]) -> list[int]:
+            if numbers and best >= CLEAR_MATCH and all(shares[n - 1] <= best - CLEARLY_BETTER for n in numbers):
+                numbers = [shares.index(best) + 1]
+            cited.extend(Cited(claim.strip("|-* "), passages[number - 1]) for number in numbers)
+            return [number_of(passages[number - 1]) for number in numbers]
+
+        if unmarked and best >= CLEAR_MATCH:
+            sentence = re.sub(r"(?=[.。 |]*\Z)", f" [{shares.index(best) + 1}]", sentence, count=1)
+        return rewrite_marks(sentence, len(passages), write)
+
+    parts, done = [], 0
+    for start, end in _claims(text):
+        parts += [text[done:start], marked(text[start:end])]
+        done = end
+    return "".join(parts) + text[done:], list(dict.fromkeys(cited))
+
+
+def _claims(text: str) -> list[tuple[int, int]]:
+    """Sentences, but a table's row is one claim."""
+    spans = []
+    for line in re.finditer(".+", text):
+        inner = [(0, len(line[0]))] if line[0].startswith("|") else sentences(line[0])
+        spans += [(line.start() + start, line.start() + end) for start, end in inner]
+    return spans
+
+
+def quote(passage: Passage, claim: str) -> str:
+    """The shortest run of the passage's sentences that holds what it shares with the claim; all of it, if little."""
+    text, wanted = passage.text, set(terms(claim))
+    spans = list(sentences(text))
+    shared = [wanted.intersection(terms(text[start:end])) for start, end in spans]
+    best = max(range(len(spans)), key=lambda index: len(shared[index]))
+    added = [words - shared[best] for words in shared]
+    kept = [best, *(index for index, words in enumerate(added) if len(words) > 1 or any(map(str.isdigit, words)))]
+    if len(shared[best]) < max(2, len(wanted) / 4):
+        kept = [0, len(spans) - 1]
+    quoted = text[spans[min(kept)][0] : spans[max(kept)][1]]
+    return quoted[marker.end() :] if (marker := LINE_MARKER.match(quoted)) else quoted
+
+
+def without_unread_addresses(text: str, passages: Sequence[Passage], known: Collection[str]) -> str:
+    """An address may stand only if the run met it."""
+
+    def met(address: str) -> bool:
+        return address.partition("#")[0] in known or any(address in passage.text for passage in passages)
+
+    text = MARKDOWN_LINK.sub(lambda link: f"[{link[1]}]" if link[1].isdigit() else link[1], text)
+    return ADDRESS.sub(lambda address: address[0] if met(address[0]) else "…", text)

@@ -1,0 +1,163 @@
+"""A local folder as a search engine: a full-text index of its passages, kept in step with its files."""
+
+import asyncio
+import hashlib
+import logging
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from filelock import FileLock
+
+from ...core.database import connect
+from ...core.errors import ActionError, UsageError
+from ...core.evidence import Page
+from ..passages import split
+from ..reading.documents import SUFFIXES, read_file
+from ..terms import terms
+from .base import Hit
+
+log = logging.getLogger(__name__)
+
+FORMAT = 1
+SCHEMA = """
+create table if not exists files (id integer primary key, path blob unique, stamp text, page blob, problem text);
+create virtual table if not exists passages using fts5(heading, body, start unindexed, stop unindexed, tokenize=ascii)
+"""
+# A passage's rowid is its file's id and its place in the file, so that a file's passages are one range.
+PER_FILE = 1 << 24
+FILES_PER_COMMIT = 200
+RESCAN_SECONDS = 30
+NAMED_PROBLEMS = 10
+
+
+class Corpus:
+    def __init__(self, folder: Path, home: Path) -> None:
+        if not folder.is_dir():
+            problem = "is not a folder" if folder.exists() else "does not exist"
+            raise UsageError(f"The corpus {folder} {problem}. Give --corpus the folder that holds your documents.")
+        self.name = str(folder)
+        self._root = folder.resolve()
+        self._index = home / "indexes" / f"{hashlib.sha256(os.fsencode(self._root)).hexdigest()[:16]}.sqlite"
+        self._scanned: float | None = None
+
+    async def search(self, query: str, limit: int) -> list[Hit]:
+        return await asyncio.to_thread(self._search, query, limit)
+
+    async def open(self, target: str) -> Page:
+        """`target` is a file: address, or a path from the corpus's folder."""
+        return await asyncio.to_thread(self._open, target)
+
+    def refresh(self) -> Iterator[None]:
+        """Index what changed, pausing after each committed batch so that the caller can be interrupted."""
+        with self._connect():
+            pass
+        with FileLock(self._index.with_suffix(".lock"), thread_local=False):
+            with self._connect() as db:
+                known = dict(db.execute("select path, stamp from files"))
+            present = dict(self._files())
+            changed = [path for path in sorted(known | present) if known.get(path) != present.get(path)]
+            if changed:
+                log.info("Indexing %d changed file(s) in %s", len(changed), self.name)
+            for first in range(0, len(changed), FILES_PER_COMMIT):
+                with self._connect() as db:
+                    for path in changed[first : first + FILES_PER_COMMIT]:
+                        self._update(db, path, present.get(path))
+                yield
+        if self._scanned is None or changed:
+            self._report(len(present))
+        self._scanned = time.monotonic()
+
+    def _connect(self) -> AbstractContextManager[sqlite3.Connection]:
+        return connect(self._index, FORMAT, SCHEMA)
+
+    def _inside(self, path: Path) -> bool:
+        """Symbolic links and `..` are resolved first. Hidden files, such as .env, are no part of a corpus."""
+        real = path.resolve()
+        return (
+            real.is_relative_to(self._root)
+            and real.suffix.lower() in SUFFIXES
+            and not any(part.startswith(".") for part in real.relative_to(self._root).parts)
+            and real.is_file()
+        )
+
+    def _files(self) -> Iterator[tuple[bytes, str]]:
+        for folder, folders, names in os.walk(self._root):
+            folders[:] = [name for name in folders if not name.startswith(".")]
+            for path in (Path(folder, name) for name in names):
+                if path.exists() and self._inside(path):
+                    stat = path.stat()
+                    yield (
+                        os.fsencode(path.relative_to(self._root)),
+                        f"{stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_size}",
+                    )
+
+    def _update(self, db: sqlite3.Connection, path: bytes, stamp: str | None) -> None:
+        for (old,) in db.execute("select id from files where path = ?", (path,)).fetchall():
+            db.execute("delete from passages where rowid >= ? and rowid < ?", (old * PER_FILE, (old + 1) * PER_FILE))
+            db.execute("delete from files where id = ?", (old,))
+        if stamp is None:
+            return
+        try:
+            page = read_file(self._root / os.fsdecode(path))
+        except ActionError as error:
+            db.execute("insert into files values (null, ?, ?, null, ?)", (path, stamp, str(error)))
+            return
+        packed = zlib.compress(page.to_json().encode(), 1)
+        file = db.execute("insert into files values (null, ?, ?, ?, null)", (path, stamp, packed)).lastrowid or 0
+        db.executemany(
+            "insert into passages (rowid, heading, body, start, stop) values (?, ?, ?, ?, ?)",
+            (
+                (rowid, _words(*{page.title: 0, part.heading: 0}), _words(part.text), part.start, part.end)
+                for rowid, part in enumerate(split(page), file * PER_FILE)
+            ),
+        )
+
+    def _report(self, files: int) -> None:
+        with self._connect() as db:
+            problems = db.execute("select path, problem from files where problem is not null").fetchall()
+        for path, problem in problems[:NAMED_PROBLEMS]:
+            log.warning("Skipped %s: %s", path.decode(errors="replace"), problem)
+        if len(problems) > NAMED_PROBLEMS:
+            log.warning("Skipped %d more files that cannot be read", len(problems) - NAMED_PROBLEMS)
+        if files == len(problems):
+            log.warning("%s has no readable document. These kinds are read: %s", self.name, " ".join(SUFFIXES))
+
+    def _search(self, query: str, limit: int) -> list[Hit]:
+        if self._scanned is None or time.monotonic() - self._scanned > RESCAN_SECONDS:
+            list(self.refresh())
+        # A lone Chinese character is found as the start of a pair.
+        words = [f'"{term}"' + "*" * (len(term) == 1 and not term.isascii()) for term in dict.fromkeys(terms(query))]
+        if not words:
+            return []
+        hits: dict[int, Hit] = {}
+        with self._connect() as db:
+            ranked = (
+                "select rowid, start, stop from passages where passages match ? order by bm25(passages, 3, 1) limit ?"
+            )
+            for rowid, start, stop in db.execute(ranked, (" OR ".join(words), limit * 20)).fetchall():
+                if (file := rowid // PER_FILE) not in hits and len(hits) < limit:
+                    (packed,) = db.execute("select page from files where id = ?", (file,)).fetchone()
+                    page = Page.from_json(zlib.decompress(packed))
+                    hits[file] = Hit(page.url, page.title, page.text[start:stop], page.date, page)
+        return list(hits.values())
+
+    def _open(self, target: str) -> Page:
+        path = self._root / (url2pathname(urlsplit(target).path) if target.startswith("file:") else target)
+        try:
+            # Links are often written without the suffix, or to a folder.
+            guesses = (path, Path(f"{path}.md"), path / "index.html", path / "README.md")
+            found = next(guess.resolve() for guess in guesses if self._inside(guess))
+        except (StopIteration, OSError, ValueError, RuntimeError):
+            raise ActionError("it is not a document of the corpus") from None
+        return read_file(found)
+
+
+def _words(*texts: str) -> str:
+    return " ".join(terms(" ".join(texts)))

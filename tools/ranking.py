@@ -1,0 +1,108 @@
+"""Choose the passages and links that best serve a query and an intent."""
+
+import math
+from collections import Counter
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from ..core.evidence import Link, Page, Passage, passage_key
+from .passages import split
+from .terms import terms
+
+K1, B = 1.2, 0.6
+INTENT_WEIGHT = 0.3
+# Bonuses, as shares of the best BM25 score of the search.
+TITLE_BONUS, RANK_BONUS, SNIPPET_BONUS = 0.3, 0.3, 0.3
+WEAKEST = 0.3
+"""A passage that scores below this share of the best one is not worth its tokens."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A page, with the snippet that the engine showed for it."""
+
+    page: Page
+    snippet: str = ""
+
+
+def wanted_terms(query: str, intent: str = "") -> dict[str, float]:
+    return dict.fromkeys(terms(intent), INTENT_WEIGHT if query else 1.0) | dict.fromkeys(terms(query), 1.0)
+
+
+def bm25(documents: Sequence[Counter[str]], wanted: Mapping[str, float]) -> list[float]:
+    lengths = [document.total() for document in documents]
+    average = sum(lengths) / len(lengths) if any(lengths) else 1
+    scores = [0.0] * len(documents)
+    for term, weight in wanted.items():
+        holders = [index for index, document in enumerate(documents) if term in document]
+        rarity = math.log(1 + (len(documents) - len(holders) + 0.5) / (len(holders) + 0.5))
+        for index in holders:
+            count = documents[index][term]
+            scores[index] += weight * rarity * count * (K1 + 1) / (count + K1 * (1 - B + B * lengths[index] / average))
+    return scores
+
+
+@lru_cache(maxsize=32)
+def _indexed(page: Page) -> list[tuple[Passage, Counter[str]]]:
+    title = terms(page.title)
+    return [(passage, Counter([*title, *terms(f"{passage.heading} {passage.text}")])) for passage in split(page)]
+
+
+@lru_cache(maxsize=4096)
+def _name_terms(name: str) -> frozenset[str]:
+    """Without a closing remark in brackets, as in "Mercury (planet)"."""
+    return frozenset(terms(name.split(" (")[0]))
+
+
+def _share(part: frozenset[str], whole: Container[str]) -> float:
+    return sum(term in whole for term in part) / len(part) if part else 0.0
+
+
+def rank_passages(candidates: Sequence[Candidate], query: str, intent: str) -> list[tuple[float, Passage]]:
+    """Best first. `candidates` are in the engine's order."""
+    wanted = wanted_terms(query, intent)
+    asked = set(terms(query or intent))
+    snippets = [frozenset(terms(candidate.snippet)) for candidate in candidates]
+    pool = [(rank, *indexed) for rank, candidate in enumerate(candidates) for indexed in _indexed(candidate.page)]
+    scores = bm25([counts for _, _, counts in pool], wanted)
+    best = max(scores, default=0) or 1
+    ranked = []
+    for score, (rank, passage, counts) in zip(scores, pool, strict=True):
+        named = max(_share(_name_terms(name), asked) for name in (passage.page.title, passage.heading))
+        bonus = TITLE_BONUS * named**2 + RANK_BONUS / (1 + rank) + SNIPPET_BONUS * _share(snippets[rank], counts) ** 2
+        ranked.append((score / best + bonus, passage))
+    return sorted(ranked, key=lambda pair: -pair[0])
+
+
+def select(
+    ranked: Sequence[tuple[float, Passage]], room: int, seen: Container[tuple[str, int]], weakest: float = WEAKEST
+) -> list[Passage]:
+    """The best unseen passages that fit in `room` bytes, each page's together and in reading order."""
+    chosen: dict[str, Passage] = {}
+    for score, passage in ranked:
+        if passage_key(passage.ref) in seen or passage.text in chosen:
+            continue
+        room -= len(passage.text.encode())
+        if score < weakest * ranked[0][0] or (chosen and room < 0):
+            break
+        chosen[passage.text] = passage
+    pages = [passage.page.hash for passage in chosen.values()]
+    return sorted(chosen.values(), key=lambda passage: (pages.index(passage.page.hash), passage.start))
+
+
+def rank_links(passages: Sequence[Passage], query: str, intent: str, limit: int) -> list[Link]:
+    """Links of the passages' pages that stand in those passages or whose words match, best first."""
+    pages = {passage.page.url: passage.page for passage in passages}
+    links = [(page, link) for page in pages.values() for link in page.links if link.text and link.url not in pages]
+    documents = [Counter(terms(f"{link.text} {link.url.rstrip('/').rpartition('/')[2]}")) for _, link in links]
+    scores = bm25(documents, wanted_terms(query, intent))
+    top = max(scores, default=0) or 1
+    for index, (page, link) in enumerate(links):
+        shown = any(passage.page is page and passage.start <= link.offset < passage.end for passage in passages)
+        scores[index] = scores[index] / top + shown * 0.6
+    best: dict[str, Link] = {}
+    for score, (_, link) in sorted(zip(scores, links, strict=True), key=lambda pair: -pair[0]):
+        if score > 0 and len(best) < limit:
+            best.setdefault(link.url, link)
+    return list(best.values())

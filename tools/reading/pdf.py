@@ -1,0 +1,31 @@
+"""The text of a PDF."""
+
+import re
+import threading
+from contextlib import closing
+
+import pypdfium2
+
+from ...core.errors import ActionError
+from ...core.evidence import Page
+
+_pdfium_lock = threading.Lock()  # PDFium is not thread-safe
+
+
+def read_pdf(data: bytes, url: str, name: str) -> Page:
+    try:
+        with _pdfium_lock, closing(pypdfium2.PdfDocument(data)) as document:
+            title, created = (document.get_metadata_value(key) for key in ("Title", "CreationDate"))
+            pages = []
+            for page in document:
+                with closing(page), closing(page.get_textpage()) as text_page:
+                    pages.append(text_page.get_text_range())
+    except pypdfium2.PdfiumError as error:
+        locked = error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD
+        raise ActionError("the PDF needs a password" if locked else "the PDF is damaged") from error
+    # PDFium marks a hyphen at a line's end with U+FFFE.
+    text = "\n\n".join(pages).replace("\r\n", "\n").replace("\ufffe", "").strip()
+    if not text:
+        raise ActionError("the PDF has no text; it may be a scan")
+    date = re.match(r"D:(\d{4})(\d\d)(\d\d)", created)
+    return Page(url, " ".join(title.split()) or name, text, "-".join(date.groups()) if date else "")
