@@ -13,6 +13,8 @@ class Effort:
     """Pages fetched for one search."""
     reading_bytes: int
     """Passages shown for one action. A token is about four bytes of English, or three of Chinese."""
+    weakest: float
+    """A result's passage is not worth its tokens below this share of the best one's score."""
     links: int
     reply_tokens: int
     patience: int
@@ -20,11 +22,20 @@ class Effort:
 
 
 EFFORTS: dict[EffortName, Effort] = {
-    "low": Effort(steps=5, explorer_steps=2, results=8, reading_bytes=1300, links=3, reply_tokens=2048, patience=1),
+    "low": Effort(
+        steps=5, explorer_steps=2, results=8, reading_bytes=1300, weakest=0.6, links=3, reply_tokens=2048, patience=1
+    ),
     "medium": Effort(
-        steps=40, explorer_steps=6, results=10, reading_bytes=4400, links=6, reply_tokens=8192, patience=3
+        steps=40, explorer_steps=6, results=10, reading_bytes=4400, weakest=0.25, links=6, reply_tokens=8192, patience=3
     ),
     "high": Effort(
-        steps=120, explorer_steps=10, results=10, reading_bytes=12000, links=15, reply_tokens=16384, patience=3
+        steps=120,
+        explorer_steps=10,
+        results=10,
+        reading_bytes=12000,
+        weakest=0.1,
+        links=15,
+        reply_tokens=16384,
+        patience=3,
     ),
 }

@@ -53,6 +53,10 @@ class Settings:
     home: Path | None = _option("storage", "DIR", "where runs and indexes are kept")
     record: Path | None = _option("storage", "FILE", "append every model call to this JSONL file")
 
+    # Only the command line reads these two.
+    run_id: str | None = _option("output", "ID", "a name for a new run")
+    json: bool | None = _option("output", "switch", "print the result as JSON")
+
     def __post_init__(self) -> None:
         for option in fields(self):
             object.__setattr__(self, option.name, _parse(option, getattr(self, option.name), flag(option.name)))

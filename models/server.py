@@ -62,7 +62,9 @@ class ServerChatModel(BaseChatModel):
                 ending["finish_reason"] = choice.get("finish_reason") or ending.get("finish_reason")
                 delta = choice.get("delta") or choice.get("message") or {"content": choice.get("text")}
                 yield ChatGenerationChunk(message=_from_wire(delta, echo.remove(delta.get("content") or "")))
-        yield ChatGenerationChunk(message=AIMessageChunk(echo.held, usage_metadata=usage, response_metadata=ending))
+        yield ChatGenerationChunk(
+            message=AIMessageChunk(content=echo.held, usage_metadata=usage, response_metadata=ending)
+        )
 
     async def _agenerate(
         self,
@@ -128,7 +130,7 @@ def _from_wire(delta: dict[str, Any], content: str) -> AIMessageChunk:
             tool_call_chunk(name=function.get("name"), args=text, id=call.get("id"), index=call.get("index", place))
         )
     reasoning = {name: delta[name] for name in REASONING_FIELDS if isinstance(delta.get(name), str)}
-    return AIMessageChunk(content, additional_kwargs=reasoning, tool_call_chunks=calls)
+    return AIMessageChunk(content=content, additional_kwargs=reasoning, tool_call_chunks=calls)
 
 
 def _usage(event: dict[str, Any]) -> UsageMetadata | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.tools import BaseTool
-from langgraph.config import get_stream_writer
+from langgraph.config import get_config, get_stream_writer
 
 from ..core.actions import Action
 from ..core.settings import Settings
@@ -50,4 +50,6 @@ class Agent:
 
     def emit(self, event: str, **details: Any) -> None:
         """To LangGraph's `custom` stream."""
-        get_stream_writer()({"event": event, "explorer": self.exploring, **details})
+        # The namespace, less this node's own part, tells explorers that run side by side apart.
+        context = get_config()["metadata"]["langgraph_checkpoint_ns"].rpartition("|")[0]
+        get_stream_writer()({"event": event, "explorer": self.exploring, "context": context, **details})

@@ -36,14 +36,16 @@ async def each_checkpointed(
     name: str, work: Callable[[Item], Coroutine[Any, Any, T]], items: Sequence[Item]
 ) -> list[T]:
     """Run concurrently. Each result is stored as it arrives, so a resumed run redoes only what was unfinished."""
-    if _invoked_sync.get():
-        futures = [task(lambda item: run_blocking(work(item)), name=name)(item) for item in items]
-        return [future.result() for future in futures]
 
-    async def run(item: Item) -> T:
+    def run_sync(item: Item) -> T:
+        return run_blocking(work(item))
+
+    async def run_async(item: Item) -> T:
         return await work(item)
 
-    return list(await asyncio.gather(*(task(run, name=name)(item) for item in items)))
+    launch = task(name=name)(run_sync if _invoked_sync.get() else run_async)
+    futures: list[Any] = [launch(item) for item in items]
+    return [future.result() for future in futures] if _invoked_sync.get() else await asyncio.gather(*futures)
 
 
 async def invoke(graph: Runnable[Any, T], state: Any) -> T:

@@ -8,7 +8,7 @@ from typing import Any
 from langchain_core.messages import AIMessage
 from langgraph.config import get_config
 
-from ..core.evidence import Passage
+from ..core.evidence import Passage, PassageRef
 from ..core.language import Script, chinese_script, in_script
 from ..core.state import Citation, Result, Source, State
 from ..core.transcript import Final, Transcript, total_usage
@@ -104,7 +104,9 @@ def _settled(final: Final | None, transcript: Transcript, passages: Sequence[Pas
         if final and final["answer"].rstrip(".") != NOT_FOUND:
             lines.append(_say("guess", script) + final["answer"])
         return {"answer": _say("nothing", script), "explanation": "\n\n".join(lines)}
-    latest = next((each["passages"] for each in reversed(transcript.outcomes) if each.get("passages")), [])
+    latest: list[PassageRef] = next(
+        (each["passages"] for each in reversed(transcript.outcomes) if each.get("passages")), []
+    )
     numbers = [number for number, passage in enumerate(passages, 1) if passage.ref in latest][:CLOSEST_PASSAGES]
     lines = [f"- {passages[number - 1].page.title} [{number}]" for number in numbers]
     return {

@@ -28,7 +28,7 @@ async def _navigate(job: Job) -> Outcome:
     queries = [str(call["args"]["query"]) for call in calls if call["name"] == SEARCH.name]
     background = " ".join([job.transcript.question["text"], *queries[-1:]])
     ranked = await asyncio.to_thread(rank_passages, [Candidate(page)], job.intent, background)
-    passages = select(ranked, job.room, job.seen, weakest=0)
+    passages = select(ranked, job.room, job.seen)
     outcome = await job.outcome([page], passages, job.intent)
     return outcome if passages else {**outcome, "note": "The page holds no text that you have not read."}
 

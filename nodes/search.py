@@ -29,6 +29,6 @@ async def _search(job: Job, explorer: Runnable[Any, Any] | None) -> Outcome:
     ranked = await asyncio.to_thread(
         rank_passages, candidates, query, f"{job.intent} {job.transcript.question['text']}"
     )
-    passages = select(ranked, job.room, job.seen)
+    passages = select(ranked, job.room, job.seen, job.budget.effort.weakest)
     outcome = await job.outcome([candidate.page for candidate in candidates], passages, query)
     return outcome if passages else {**outcome, "note": "The results hold nothing that you have not read."}

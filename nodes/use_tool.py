@@ -33,5 +33,5 @@ async def _use(job: Job) -> Outcome:
     except (ToolException, ValidationError) as error:
         raise ActionError(describe(error)) from error
     page = Page(f"tool:{name}", name, message.text)
-    passages = select(rank_passages([Candidate(page)], job.intent, ""), job.room, (), weakest=0)
+    passages = select(rank_passages([Candidate(page)], job.intent, ""), job.room, ())
     return await job.outcome([page], passages, "") if passages else {"note": "The tool returned nothing."}

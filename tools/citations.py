@@ -1,7 +1,7 @@
 """Turn the passage numbers in a model's text into sources and exact quotes."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..core.evidence import Passage
@@ -79,19 +79,22 @@ def cite(
         return rewrite_marks(sentence, len(passages), write)
 
     parts, done = [], 0
-    for start, end in _claims(text):
+    for start, end in _claims(text, len(passages)):
         parts += [text[done:start], marked(text[start:end])]
         done = end
     return "".join(parts) + text[done:], list(dict.fromkeys(cited))
 
 
-def _claims(text: str) -> list[tuple[int, int]]:
-    """Sentences, but a table's row is one claim."""
-    spans = []
+def _claims(text: str, count: int) -> Iterator[tuple[int, int]]:
+    """A mark covers what stands since the last mark of its line. A table's row is one claim."""
     for line in re.finditer(".+", text):
-        inner = [(0, len(line[0]))] if line[0].startswith("|") else sentences(line[0])
-        spans += [(line.start() + start, line.start() + end) for start, end in inner]
-    return spans
+        opened, spans = None, [(0, len(line[0]))] if line[0].startswith("|") else list(sentences(line[0]))
+        marked = [without_marks(line[0][start:end], count) != line[0][start:end].strip() for start, end in spans]
+        for index, (start, end) in enumerate(spans):
+            opened = start if opened is None else opened
+            if marked[index] or not any(marked[index:]):
+                yield line.start() + opened, line.start() + end
+                opened = None
 
 
 def quote(passage: Passage, claim: str) -> str:

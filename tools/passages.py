@@ -1,11 +1,15 @@
 """Cut a page into sentences and passages. Both are spans, so a quote is always the page's own text."""
 
+import math
 import re
 from collections.abc import Iterator
+from itertools import accumulate, groupby
 
 from ..core.evidence import Page, Passage
 
-PASSAGE_BYTES = 450
+PASSAGE_BYTES = 400
+SHORTEST_PASSAGE = 80
+LONGEST_PARAGRAPH = 600
 LONGEST_SENTENCE = 700
 HEADING_CHARS = 80
 
@@ -46,15 +50,14 @@ def _trimmed(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 
 
 def split(page: Page) -> list[Passage]:
-    """Whole sentences of one section, about PASSAGE_BYTES each. A heading stays with the text below it."""
+    """Whole paragraphs where they are short enough, else whole sentences. A heading stays with the text below it."""
     passages: list[Passage] = []
     heading, size, has_body = "", 0, False
-    for start, end in sentences(page.text):
-        sentence = page.text[start:end]
-        length = len(sentence.encode())
-        if titled := HEADING.match(sentence):
+    for start, end in _pieces(page.text):
+        length = len(page.text[start:end].encode())
+        if titled := HEADING.match(page.text, start, end):
             heading = titled[1][:HEADING_CHARS]
-        full = size + length > (PASSAGE_BYTES if has_body else 2 * PASSAGE_BYTES)
+        full = size + length > PASSAGE_BYTES and size > (SHORTEST_PASSAGE if has_body else PASSAGE_BYTES)
         if not passages or full or (titled and has_body):
             size, has_body = 0, False
         else:
@@ -62,3 +65,27 @@ def split(page: Page) -> list[Passage]:
         passages.append(Passage(page, start, end, heading))
         size, has_body = size + length, has_body or not titled
     return passages
+
+
+def _pieces(text: str) -> Iterator[tuple[int, int]]:
+    """Headings, and paragraphs. A long paragraph comes in even parts."""
+    paragraph: list[tuple[int, int]] = []
+    for start, end in sentences(text):
+        after_heading = paragraph and HEADING.match(text, *paragraph[-1])
+        if paragraph and (
+            after_heading or HEADING.match(text, start, end) or text.count("\n", paragraph[-1][1], start) > 1
+        ):
+            yield from _even_parts(text, paragraph)
+            paragraph = []
+        paragraph.append((start, end))
+    yield from _even_parts(text, paragraph)
+
+
+def _even_parts(text: str, paragraph: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    sizes = [len(text[start:end].encode()) for start, end in paragraph]
+    total = sum(sizes)
+    part = total / (1 if total <= LONGEST_PARAGRAPH else math.ceil(total / PASSAGE_BYTES))
+    middles = (reached - size / 2 for reached, size in zip(accumulate(sizes), sizes, strict=True))
+    for _, group in groupby(zip(middles, paragraph, strict=True), key=lambda pair: pair[0] // part):
+        spans = [span for _, span in group]
+        yield spans[0][0], spans[-1][1]

@@ -5,17 +5,16 @@ from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from ..core.evidence import Link, Page, Passage, passage_key
 from .passages import split
 from .terms import terms
 
 K1, B = 1.2, 0.6
-INTENT_WEIGHT = 0.3
+INTENT_WEIGHT, PAIR_WEIGHT = 0.5, 0.3
 # Bonuses, as shares of the best BM25 score of the search.
-TITLE_BONUS, RANK_BONUS, SNIPPET_BONUS = 0.3, 0.3, 0.3
-WEAKEST = 0.3
-"""A passage that scores below this share of the best one is not worth its tokens."""
+TITLE_BONUS, RANK_BONUS, SNIPPET_BONUS = 0.2, 0.2, 0.2
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,17 @@ class Candidate:
 
 
 def wanted_terms(query: str, intent: str = "") -> dict[str, float]:
-    return dict.fromkeys(terms(intent), INTENT_WEIGHT if query else 1.0) | dict.fromkeys(terms(query), 1.0)
+    asked = terms(query)
+    return (
+        dict.fromkeys(terms(intent), INTENT_WEIGHT)
+        | dict.fromkeys(asked, 1.0)
+        | dict.fromkeys(_pairs(asked), PAIR_WEIGHT)
+    )
+
+
+def _pairs(words: Sequence[str]) -> list[str]:
+    """Neighbouring terms, so that a name or a phrase counts for more than its words."""
+    return [f"{first} {second}" for first, second in pairwise(words)]
 
 
 def bm25(documents: Sequence[Counter[str]], wanted: Mapping[str, float]) -> list[float]:
@@ -46,7 +55,12 @@ def bm25(documents: Sequence[Counter[str]], wanted: Mapping[str, float]) -> list
 @lru_cache(maxsize=32)
 def _indexed(page: Page) -> list[tuple[Passage, Counter[str]]]:
     title = terms(page.title)
-    return [(passage, Counter([*title, *terms(f"{passage.heading} {passage.text}")])) for passage in split(page)]
+    indexed = []
+    for passage in split(page):
+        heading = "" if passage.text.startswith("#") else passage.heading
+        words = title + terms(f"{heading} {passage.text}")
+        indexed.append((passage, Counter(words + _pairs(words))))
+    return indexed
 
 
 @lru_cache(maxsize=4096)
@@ -76,15 +90,18 @@ def rank_passages(candidates: Sequence[Candidate], query: str, intent: str) -> l
 
 
 def select(
-    ranked: Sequence[tuple[float, Passage]], room: int, seen: Container[tuple[str, int]], weakest: float = WEAKEST
+    ranked: Sequence[tuple[float, Passage]], room: int, seen: Container[tuple[str, int]], weakest: float = 0
 ) -> list[Passage]:
-    """The best unseen passages that fit in `room` bytes, each page's together and in reading order."""
+    """The best unseen passages that fit in `room` bytes, each page's together and in reading order.
+
+    Those that score below `weakest` times the best of all are left out, though never the first.
+    """
     chosen: dict[str, Passage] = {}
     for score, passage in ranked:
         if passage_key(passage.ref) in seen or passage.text in chosen:
             continue
         room -= len(passage.text.encode())
-        if score < weakest * ranked[0][0] or (chosen and room < 0):
+        if chosen and (room < 0 or score < weakest * ranked[0][0]):
             break
         chosen[passage.text] = passage
     pages = [passage.page.hash for passage in chosen.values()]

@@ -11,7 +11,7 @@ from pathlib import Path
 import huggingface_hub as hub
 from filelock import FileLock, Timeout
 from huggingface_hub.errors import HFValidationError, RepositoryNotFoundError
-from huggingface_hub.utils import httpx
+from huggingface_hub.utils import httpx  # type: ignore[attr-defined]  # the hub's own HTTP client
 
 from ...core.errors import UsageError, WebThinkerError
 from ..profiles import profile_for

@@ -14,7 +14,7 @@ Filled = list[tuple[str, str]]
 @dataclass(frozen=True)
 class Line:
     label: str
-    kind: Literal["text", "latin", "cited", "cells", "row"] = "text"
+    kind: Literal["text", "latin", "numbers", "cells", "row"] = "text"
     longest: int = 200
     choices: Sequence[str] = ()
     most: int = 1
@@ -30,7 +30,7 @@ def grammar(first: Line, forms: Sequence[Sequence[Line]], citable: Sequence[int]
         return {
             "text": f"[^\\n ] [^\\n]{{0,{line.longest}}}",
             "latin": f"[A-Za-z0-9] [ -~]{{1,{line.longest}}}",
-            "cited": f"[^\\n\\[ ] [^\\n\\[]{{4,{line.longest}}} cite{{1,2}} [.。]?",
+            "numbers": "cite{1,3}",
             "cells": 'cell "| " cell',
             "row": 'cell "| " cell cite',
         }[line.kind]

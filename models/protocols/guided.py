@@ -1,6 +1,7 @@
 """For small models: each turn fills in a form, so it is always a short thought and a valid action or answer."""
 
 import json
+import re
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
@@ -14,14 +15,17 @@ from .final import parse_final
 from .forms import Filled, Line
 
 NOT_FOUND = "Not found"
-THOUGHT = Line("Thought", longest=350)
+# The thought has two lines. Made to say what is missing, a small model less often answers half a question.
+KNOWN = Line("Known", longest=350)
+MISSING = Line("Missing", longest=150)
+NOTHING_MISSING = Line("Missing", choices=["nothing"])
 ENGLISH_SEARCH = Line("Search in English", "latin", 120)
 ANSWER = Line("Answer", longest=200)
-EVIDENCE = Line("Evidence", "cited", 300, most=3)
+SOURCES = Line("Sources", "numbers")
 COLUMNS = Line("Columns", "cells")
 ROW = Line("Row", "row", most=10)
 UNCHECKED = Line("Not checked", longest=200)
-FINAL_LINES = (ANSWER, EVIDENCE, COLUMNS, ROW, UNCHECKED)
+FINAL_LINES = (ANSWER, SOURCES, COLUMNS, ROW, UNCHECKED)
 
 
 class Guided:
@@ -34,7 +38,7 @@ class Guided:
                 continue
             if "fault" not in item.turn:
                 filled = _filled(item.turn, offer)
-                text = forms.as_json(filled, [EVIDENCE.label, ROW.label]) if by_schema else forms.as_lines(filled)
+                text = forms.as_json(filled, [ROW.label]) if by_schema else forms.as_lines(filled)
                 if backend.opens_thought and (reasoning := item.turn.get("reasoning")):
                     text = f"<think>\n{reasoning}\n</think>\n{text}"
                 messages.append(AIMessage(text))
@@ -42,12 +46,11 @@ class Guided:
                 add_user_text(messages, result)
         # Greedy decoding is best for a form, but sends long reasoning round in circles.
         options: dict[str, Any] = dict(backend.profile.sampling) if backend.thinking else {"temperature": 0}
+        first = MISSING if _must_search(offer) else KNOWN
         if backend.grammar_fields:
-            options |= backend.grammar_fields(
-                forms.grammar(THOUGHT, _forms(offer), offer.citable, backend.opens_thought)
-            )
+            options |= backend.grammar_fields(forms.grammar(first, _forms(offer), offer.citable, backend.opens_thought))
         else:
-            schema = {"name": "turn", "schema": forms.schema(THOUGHT, _forms(offer))}
+            schema = {"name": "turn", "schema": forms.schema(first, _forms(offer))}
             options["response_format"] = {"type": "json_schema", "json_schema": schema}
         return Request(messages, options=options)
 
@@ -57,20 +60,22 @@ class Guided:
         actions |= {ENGLISH_SEARCH.label: SEARCH} if SEARCH in offer.actions else {}
         filled = forms.read(text, _labels(offer))
         values = dict(reversed(filled))
-        turn: Turn = {"reasoning": reasoning_of(reply) or thinking, "text": values.get(THOUGHT.label, "")}
+        thought = forms.as_lines([line for line in filled if line[0] in (KNOWN.label, MISSING.label)][:2])
+        turn: Turn = {"reasoning": reasoning_of(reply) or thinking, "text": thought}
         calls: list[Call] = []
         for place, (label, value) in enumerate(filled):
             if action := actions.get(label):
                 args = {action.argument: value} if action.argument else json_object(value)
-                calls.append({"id": "", "name": action.name, "args": args})
+                intent = {"intent": values[MISSING.label]} if action.argument and MISSING.label in values else {}
+                calls.append({"id": "", "name": action.name, "args": args | intent})
             elif calls:
                 filled = filled[:place]  # an answer here would rest on results that the model made up
                 break
         turn["native"] = {"form": [list(line) for line in filled]}
         if calls:
             return checked(turn, calls, offer)
-        if not offer.searched and not offer.closing and SEARCH in offer.actions:
-            return {**turn, "fault": "Search before you answer: write a line 'Thought: …' and a line 'Search: …'."}
+        if _must_search(offer):
+            return {**turn, "fault": "Search before you answer: write a line 'Missing: …' and a line 'Search: …'."}
         if values.get(ANSWER.label):
             return {**turn, "final": _final(filled)}
         if text and not filled:
@@ -83,22 +88,28 @@ def example_turn(text: str, offer: Offer) -> Turn:
 
 
 def _labels(offer: Offer) -> list[str]:
-    return [line.label for line in (THOUGHT, ENGLISH_SEARCH, *FINAL_LINES)] + [action.label for action in offer.actions]
+    return [line.label for line in (KNOWN, MISSING, ENGLISH_SEARCH, *FINAL_LINES)] + [
+        action.label for action in offer.actions
+    ]
+
+
+def _must_search(offer: Offer) -> bool:
+    return SEARCH in offer.actions and not offer.searched and not offer.closing
 
 
 def _forms(offer: Offer) -> list[list[Line]]:
     search = Line(SEARCH.label, longest=120)
-    if SEARCH in offer.actions and not offer.searched and not offer.closing:
+    if _must_search(offer):
         own = [[Line(action.label, longest=500)] for action in offer.actions if not action.argument]
         return [[search, ENGLISH_SEARCH] if offer.bilingual else [search], *own]
-    allowed = [[Line(ANSWER.label, choices=[NOT_FOUND])]]
+    allowed = [[MISSING, Line(ANSWER.label, choices=[NOT_FOUND])]]
     if offer.citable:
-        allowed += [[ANSWER, EVIDENCE], [COLUMNS, ROW, UNCHECKED, ANSWER]]
+        allowed += [[NOTHING_MISSING, ANSWER, SOURCES], [NOTHING_MISSING, COLUMNS, ROW, UNCHECKED, ANSWER]]
     for action in () if offer.closing else offer.actions:
         if action is not NAVIGATE:
-            allowed.append([search if action is SEARCH else Line(action.label, longest=500)])
+            allowed.append([MISSING, search if action is SEARCH else Line(action.label, longest=500)])
         elif offer.targets:
-            allowed.append([Line(action.label, choices=offer.targets)])
+            allowed.append([MISSING, Line(action.label, choices=offer.targets)])
     return allowed
 
 
@@ -106,7 +117,7 @@ def _filled(turn: Turn, offer: Offer) -> Filled:
     if form := turn.get("native", {}).get("form"):
         return [(label, text) for label, text in form]
     # The turn was made in another protocol.
-    filled = [(THOUGHT.label, " ".join(turn.get("text", "").split())[-THOUGHT.longest :])]
+    filled = [(KNOWN.label, " ".join(turn.get("text", "").split())[-KNOWN.longest :])]
     for call in turn.get("calls", []):
         if action := offer.action(call["name"]):
             filled.append(
@@ -119,7 +130,9 @@ def _final(filled: Filled) -> Final:
     def lines(line: Line) -> list[str]:
         return list(dict.fromkeys(text for label, text in filled if label == line.label))
 
-    parts = [" ".join(text if text.endswith((".", "。")) else f"{text}." for text in lines(EVIDENCE))]
+    # The last thought is the explanation: writing it twice would cost a CPU several seconds.
+    marks = "".join(f"[{number}]" for text in lines(SOURCES) for number in re.findall(r"\d+", text))
+    parts = [" ".join([*lines(KNOWN), marks])] if marks else []
     if lines(COLUMNS) and lines(ROW):
         header = lines(COLUMNS)[0]
         rows = [header, " | ".join(["---"] * len(header.split("|"))), *lines(ROW)]

@@ -10,8 +10,6 @@ import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from filelock import FileLock
 
@@ -19,7 +17,7 @@ from ...core.database import connect
 from ...core.errors import ActionError, UsageError
 from ...core.evidence import Page
 from ..passages import split
-from ..reading.documents import SUFFIXES, read_file
+from ..reading.documents import SUFFIXES, local_path, read_file
 from ..terms import terms
 from .base import Hit
 
@@ -149,7 +147,7 @@ class Corpus:
         return list(hits.values())
 
     def _open(self, target: str) -> Page:
-        path = self._root / (url2pathname(urlsplit(target).path) if target.startswith("file:") else target)
+        path = self._root / (local_path(target) if target.startswith("file:") else target)
         try:
             # Links are often written without the suffix, or to a folder.
             guesses = (path, Path(f"{path}.md"), path / "index.html", path / "README.md")

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
+from urllib.request import url2pathname
 
 from charset_normalizer import from_bytes
 
@@ -38,6 +39,10 @@ def read_document(data: bytes, url: str, content_type: str = "", charset: str | 
 
 def _looks_like_html(data: bytes, path: PurePosixPath) -> bool:
     return path.suffix.lower() in HTML_SUFFIXES or bool(re.match(rb"\s*<(!doctype html|html)", data[:1024], re.I))
+
+
+def local_path(url: str) -> Path:
+    return Path(url2pathname(urlsplit(url).path))
 
 
 def read_file(path: Path) -> Page:

@@ -1,0 +1,62 @@
+"""The command line's grammar. It imports nothing heavy, so that `--help` is instant."""
+
+import argparse
+from dataclasses import fields
+from typing import Any, NoReturn
+
+from ..core.errors import UsageError
+from ..core.settings import SETTINGS_FILE, Settings, flag
+
+ALL_GROUPS = ("model", "sources", "limits", "storage", "output")
+EPILOG = f"Each setting is also a variable, such as WEBTHINKER_BASE_URL, and a key of {SETTINGS_FILE}."
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+
+
+def build_parser() -> Parser:
+    parser = Parser(
+        prog="webthinker", description="A research agent that searches as it thinks, and quotes its sources."
+    )
+    parser.add_argument("--version", action="store_true", help="print the version")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, text: str, groups: tuple[str, ...]) -> argparse.ArgumentParser:
+        # An abbreviation that works today would break when a flag is added.
+        added = commands.add_parser(name, help=text, description=text, epilog=EPILOG, allow_abbrev=False)
+        _add_settings(added, (*groups, "output"))
+        return added
+
+    ask = command("ask", "answer a question, with quoted sources", ALL_GROUPS)
+    ask.add_argument("question", nargs="+", metavar="QUESTION")
+    resume = command("resume", "carry on a run that was stopped, or follow up a finished one", ALL_GROUPS)
+    resume.add_argument("run", metavar="RUN")
+    resume.add_argument("reply", nargs="?", metavar="REPLY", help="a follow-up question")
+    command("runs", "list the runs", ("storage",))
+    command("show", "print a run with its trace", ("storage",)).add_argument("run", metavar="RUN")
+    search = command("search", "search without a model", ("sources", "storage"))
+    search.add_argument("query", nargs="+", metavar="QUERY")
+    read = command("read", "print pages or files as the agent reads them", ("sources", "storage"))
+    read.add_argument("inputs", nargs="+", metavar="URL_OR_FILE")
+    return parser
+
+
+def _add_settings(parser: argparse.ArgumentParser, shown: tuple[str, ...]) -> None:
+    """Every command takes every setting, so one set of flags can be passed to all. Help shows those that matter."""
+    groups = {name: parser.add_argument_group(name) for name in ALL_GROUPS}
+    for option in fields(Settings):
+        about = option.metadata
+        how: dict[str, Any] = {"metavar": "|".join(about["choices"]) or about["kind"]}
+        if about["kind"] == "switch":
+            how = {"action": argparse.BooleanOptionalAction}
+        elif about["kind"] == "HOST":
+            how["action"] = "append"
+        text = about["help"] if about["group"] in shown else argparse.SUPPRESS
+        groups[about["group"]].add_argument(flag(option.name), help=text, **how)
+
+
+def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    values = {option.name: getattr(arguments, option.name) for option in fields(Settings)}
+    return {name: value for name, value in values.items() if value is not None}

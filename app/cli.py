@@ -1,0 +1,55 @@
+"""The entry point: parse, dispatch, and turn errors into one line and an exit status."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from ..core.errors import UsageError, WebThinkerError
+from .arguments import build_parser
+
+FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")  # a pipe on Windows would refuse Chinese
+    try:
+        return _dispatch(argv)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    except (WebThinkerError, OSError) as error:
+        _say(" ".join([f"webthinker: {error}", *_advice(error)]))
+        return BAD_USAGE if isinstance(error, UsageError) else FAILED
+    except KeyboardInterrupt as error:
+        _say(" ".join(["\nInterrupted.", *_advice(error)]))
+        return INTERRUPTED
+
+
+def _dispatch(argv: Sequence[str] | None) -> int:
+    parser = build_parser()
+    arguments = parser.parse_args(argv)
+    if arguments.version:
+        from importlib.metadata import version
+
+        print("webthinker", version("webthinker"))
+        return 0
+    if not arguments.command:
+        parser.print_help(sys.stderr)
+        return BAD_USAGE
+    from .commands import run_command
+
+    return run_command(arguments)
+
+
+def _advice(error: BaseException) -> list[str]:
+    """LangGraph adds notes of its own, which mean nothing to a user."""
+    return [note for note in getattr(error, "__notes__", []) if "webthinker resume" in note]
+
+
+def _say(message: str) -> None:
+    from .text import printable
+
+    print(printable(message), file=sys.stderr)

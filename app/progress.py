@@ -1,0 +1,67 @@
+"""The live view of a run, on standard error."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from rich.console import Console
+
+from .text import call_text, printable
+
+
+class Progress(logging.Handler):
+    """Shows the graph's events and WebThinker's notices, each notice once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+        self._said: set[str] = set()
+        self._mid_line = False
+        # Explorers run side by side. One speaks live, and the others wait for the end of their turn.
+        self._speaker: str | None = None
+        self._waiting: dict[str, str] = {}
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self._said:
+            self._said.add(message)
+            self.line(message, "yellow" if record.levelno >= logging.WARNING else "")
+
+    def show(self, event: Mapping[str, Any]) -> None:
+        margin, speaker = "  │ " if event["explorer"] else "", event["context"]
+        if event["event"] == "thinking":
+            self._speaker = speaker if self._speaker is None else self._speaker
+            self._waiting[speaker] = self._waiting.get(speaker, "") + event["text"]
+            if self._speaker == speaker:
+                self._stream(self._waiting.pop(speaker), margin)
+        elif event["event"] == "turn":
+            self._end_line()
+            self._stream(self._waiting.pop(speaker, ""), margin)
+            self._speaker = None if self._speaker == speaker else self._speaker
+            if fault := event["turn"].get("fault"):
+                self.line(margin + fault, "yellow")
+        elif event["event"] == "action":
+            self.line(f"{margin}→ {call_text(event['call'])}", "bold cyan")
+        elif event["event"] == "outcome":
+            for page in event["pages"]:
+                self.line(f"{margin}    {page['title']} <{page['url']}>", "green")
+            if event["note"]:
+                self.line(f"{margin}    {event['note']}", "yellow")
+
+    def line(self, text: str, style: str = "") -> None:
+        self._end_line()
+        self._console.print(printable(text), style=style)
+
+    def _end_line(self) -> None:
+        if self._mid_line:
+            self._console.print()
+        self._mid_line = False
+
+    def _stream(self, text: str, margin: str) -> None:
+        for piece in printable(text).splitlines(keepends=True):
+            if piece.strip() or self._mid_line:
+                self._console.print(piece if self._mid_line else margin + piece, style="dim", end="")
+                self._mid_line = not piece.endswith("\n")
+
+    def close(self) -> None:
+        self._end_line()
+        super().close()

@@ -1,0 +1,5 @@
+"""The graph that langgraph.json names."""
+
+from .research import research_graph
+
+graph = research_graph()

@@ -1,0 +1,100 @@
+import json
+import os
+import sys
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from support.servers import Model, Web
+from webthinker.app.cli import main
+from webthinker.core import Settings
+from webthinker.graphs import research_graph
+
+hypothesis_settings.register_profile("seeded", derandomize=True, max_examples=150, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("WEBTHINKER_", "TAVILY_", "LANGSMITH_", "LANGCHAIN_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("WEBTHINKER_HOME", str(tmp_path / "家 home"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path / "家 home"
+
+
+@pytest.fixture
+def web():
+    server = Web()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def model():
+    server = Model()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    folder = tmp_path / "資料 folder"
+    folder.mkdir()
+    return folder
+
+
+@pytest.fixture
+def settings(model, web):
+    def make(**overrides):
+        usual = {"base_url": model.base_url, "search_url": web.url, "allow_host": "127.0.0.1", "explorer": False}
+        return Settings.load(**usual | overrides)
+
+    return make
+
+
+@pytest.fixture
+def ask(settings):
+    async def run(question="When was the lighthouse lit?", **overrides):
+        return await research_graph(settings(**overrides)).ainvoke({"question": question})
+
+    return run
+
+
+@pytest.fixture
+def flags(model, web):
+    return ["--base-url", model.base_url, "--search-url", web.url, "--allow-host", "127.0.0.1"]
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture
+def cli(capsys):
+    def run(*arguments):
+        return Ran(main([str(argument) for argument in arguments]), *capsys.readouterr())
+
+    return run
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI has everything that a test may need, so there a skip is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("CI") and sys.platform == "linux":
+        report.outcome = "failed"
+    return report

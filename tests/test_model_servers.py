@@ -1,0 +1,77 @@
+"""Servers differ in what they take and how they fail."""
+
+import json
+
+import pytest
+
+from support.servers import Refusal, page, prompt_of, search
+from webthinker.core import UsageError, WebThinkerError
+
+
+async def test_refused_parameters_are_renamed_or_dropped_once(model, ask):
+    replies = ["Missing: the year\nSearch: lighthouse", "Known: b\nMissing: nothing\nAnswer: 1874\nSources: [1]"]
+
+    def script(body):
+        if "max_tokens" in body:
+            return Refusal(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")
+        if "temperature" in body:
+            return Refusal(400, "Unsupported value: 'temperature' does not support 0 with this model.")
+        return replies.pop(0)
+
+    model.script = script
+    assert (await ask(protocol="guided"))["answer"] == "1874"
+    assert len(model.requests) == 4
+    assert model.requests[-1]["max_completion_tokens"] > 0
+
+
+async def test_a_busy_server_is_tried_again(model, ask):
+    model.script = [Refusal(429, "slow down"), Refusal(503, "loading"), "Answer: yes"]
+    assert (await ask())["answer"] == "yes"
+
+
+async def test_spent_credit_stops_at_once(model, ask):
+    model.script = [Refusal(429, "insufficient_quota")]
+    with pytest.raises(WebThinkerError, match="no credit"):
+        await ask()
+
+
+async def test_an_overflow_ends_with_an_answer_from_the_newest_results(model, web, ask):
+    for name in ("alpha", "beta"):
+        web.pages[f"/{name}"] = page(name, "".join(f"<p>{name} fact {number} is plain.</p>" for number in range(150)))
+    replies = [search("alpha"), search("beta"), "Answer: beta"]
+    model.script = lambda body: (
+        Refusal(400, "maximum context length is 2000") if model.count(body) > 2000 else replies.pop(0)
+    )
+    result = await ask()
+    assert (result["status"], result["answer"]) == ("budget", "beta")
+    assert "beta fact" in prompt_of(model.requests[-1]) and "alpha fact" not in prompt_of(model.requests[-1])
+
+
+@pytest.mark.parametrize("cap", [450, None])
+def test_a_silently_cut_prompt_is_noticed(model, web, cli, flags, cap):
+    web.pages["/long"] = page("Long", "".join(f"<p>Long fact {number} is plain.</p>" for number in range(150)))
+    honest = model.count
+    model.count = lambda body: min(honest(body), cap or 10**9)
+    model.script = [search("long"), "Answer: x"]
+    assert ("OLLAMA_CONTEXT_LENGTH" in cli("ask", "q", *flags, "--no-explorer").err) == bool(cap)
+
+
+async def test_among_several_models_the_user_must_choose(model, ask):
+    model.cards = [{"id": "one"}, {"id": "two"}]
+    with pytest.raises(UsageError, match=r"one, two.*--model"):
+        await ask()
+
+
+async def test_another_providers_key_is_not_sent(model, ask, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-private")
+    model.script = ["Answer: x"]
+    await ask()
+    assert set(model.keys) == {None}
+
+
+async def test_calls_are_recorded_as_sent(model, ask, tmp_path):
+    model.script = [search("lighthouse"), "Answer: 1874"]
+    await ask(record=tmp_path / "calls.jsonl")
+    rows = [json.loads(line) for line in (tmp_path / "calls.jsonl").read_text("utf-8").splitlines()]
+    assert [row["request"] for row in rows] == model.requests
+    assert rows[1]["reply"]["text"] == "Answer: 1874"

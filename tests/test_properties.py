@@ -1,0 +1,98 @@
+"""Seeded property tests of the parsers."""
+
+import re
+
+from hypothesis import given
+from hypothesis import strategies as st
+from langchain_core.messages import AIMessage
+
+from webthinker.core.actions import NAVIGATE, SEARCH
+from webthinker.core.evidence import Page
+from webthinker.models.protocols import ADAPTERS
+from webthinker.models.protocols.base import Offer
+from webthinker.tools.citations import cite, quote
+from webthinker.tools.passages import split
+from webthinker.tools.reading.html import read_html
+from webthinker.tools.reading.text import read_text
+
+
+def texts(*pieces):
+    return st.lists(st.one_of(st.sampled_from(pieces), st.text(max_size=8)), max_size=40).map("".join)
+
+
+prose = texts(
+    "One fact. ", "Dr. X", "\n", "\n\n", "# Head\n", "- ", "| a | b\n", "燈塔。", "x" * 900, "字" * 400, "1. "
+)
+
+
+@given(prose)
+def test_passages_cover_a_page_in_order_and_stay_small(text):
+    passages = split(Page("u", "t", text))
+    assert "".join("".join(passage.text for passage in passages).split()) == "".join(text.split())
+    assert all(0 < len("".join(passage.text.split()).encode()) <= 2000 for passage in passages)
+
+
+@given(prose, texts("[1]", " [2, 7]", "[0]", "【1】", " [1-3]", "`a[1]`", "One fact", ". ", "\n", "| "))
+def test_every_quote_is_the_pages_own_text(text, answer):
+    passages = split(Page("u", "t", text))
+    for cited in cite(answer, passages, lambda passage: 1)[1]:
+        assert quote(cited.passage, cited.claim) in text
+
+
+@given(
+    st.sampled_from(sorted(ADAPTERS)),
+    texts(
+        *(
+            "<|begin_search_query|>",
+            "<|end_search_query|>",
+            "<|begin_search_result|>",
+            "<|begin_tool_call|>",
+            "<think>",
+        ),
+        *("</think>", "<tool_call>", '{"name": "search", "arguments": ', '{"query": "x"}', "}", "\\boxed{", "\n"),
+        *(
+            "Known: ",
+            "Missing: ",
+            "Search: ",
+            "Open: ",
+            "Answer: ",
+            "Sources: [1]",
+            "Row: ",
+            "Columns: ",
+            '{"Then": [1]}',
+        ),
+    ),
+)
+def test_any_reply_is_valid_actions_an_answer_or_a_fault(protocol, text):
+    offer = Offer([SEARCH, NAVIGATE], searched=True)
+    turn = ADAPTERS[protocol].parse(AIMessage(text), offer, None)
+    assert len({"calls", "final", "fault"} & turn.keys()) == 1
+    assert not any(offer.action(call["name"]).missing(call["args"]) for call in turn.get("calls", []))
+    assert not re.search("</?think>", "".join(turn.get("final", {}).values()))
+
+
+@given(
+    texts(
+        "<p>",
+        "<li>",
+        "<table><tr><td>",
+        "</td>",
+        "<pre>",
+        "<h1>",
+        "<br>",
+        "<a href='/x'>",
+        "<a href='http://['>",
+        "<dt>",
+    )
+)
+def test_html_links_are_absolute(markup):
+    page = read_html(markup, "http://site/", "name")
+    assert all(link.url.startswith("http://") for link in page.links)
+
+
+@given(
+    texts("[a](b.md)", "[[c]]", "[", "](", ")", "\n", "\r", "---\n", "title: ", "# ", "<http://x>", "[r]: y\n", "[r]")
+)
+def test_markdown_links_lie_in_the_text(text):
+    page = read_text(text, "file:///folder/a.md", "name")
+    assert all(0 <= link.offset < len(page.text) for link in page.links)
