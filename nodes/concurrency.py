@@ -43,7 +43,8 @@ async def each_checkpointed(
     async def run_async(item: Item) -> T:
         return await work(item)
 
-    launch = task(name=name)(run_sync if _invoked_sync.get() else run_async)
+    run: Callable[[Item], Any] = run_sync if _invoked_sync.get() else run_async
+    launch: Callable[[Item], Any] = task(name=name)(run)
     futures: list[Any] = [launch(item) for item in items]
     return [future.result() for future in futures] if _invoked_sync.get() else await asyncio.gather(*futures)
 

@@ -67,6 +67,7 @@ class Prompter:
             searched=bool(self.transcript.outcomes),
             exploring=self.agent.exploring,
             bilingual=sum(char.isalpha() and ord(char) > 0x24F for char in question) > len(question.split()),
+            chinese=chinese_script(question) is not None,
             targets=[target for target in dict.fromkeys(links + unread) if target not in opened],
             citable=range(1, len(self.passages) + 1),
         )
@@ -122,6 +123,9 @@ def _append(items: list[str | Exchange], note: str) -> None:
 
 
 def _examples(offer: Offer) -> list[str | Exchange]:
-    """The template alternates between the user and the model, with a line of dashes between."""
-    parts = _render("guided_examples").split("\n---\n")
+    """Worked examples in the question's language, as a small model drifts into theirs.
+
+    The user and the model alternate, with a line of dashes between. The subjects are invented.
+    """
+    parts = _render("examples_zh" if offer.chinese else "examples_en").split("\n---\n")
     return [Exchange(example_turn(part, offer), []) if index % 2 else part for index, part in enumerate(parts)]

@@ -51,7 +51,7 @@ def test_every_quote_is_the_pages_own_text(text, answer):
         ),
         *("</think>", "<tool_call>", '{"name": "search", "arguments": ', '{"query": "x"}', "}", "\\boxed{", "\n"),
         *(
-            "Known: ",
+            "Found: ",
             "Missing: ",
             "Search: ",
             "Open: ",

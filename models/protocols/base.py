@@ -40,6 +40,7 @@ class Offer:
     exploring: bool = False
     bilingual: bool = False
     """The question is not in English, the language of most sources."""
+    chinese: bool = False
     targets: Sequence[str] = ()
     citable: Sequence[int] = ()
 

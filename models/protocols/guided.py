@@ -16,7 +16,7 @@ from .forms import Filled, Line
 
 NOT_FOUND = "Not found"
 # The thought has two lines. Made to say what is missing, a small model less often answers half a question.
-KNOWN = Line("Known", longest=350)
+FOUND = Line("Found", longest=350)
 MISSING = Line("Missing", longest=150)
 NOTHING_MISSING = Line("Missing", choices=["nothing"])
 ENGLISH_SEARCH = Line("Search in English", "latin", 120)
@@ -46,7 +46,7 @@ class Guided:
                 add_user_text(messages, result)
         # Greedy decoding is best for a form, but sends long reasoning round in circles.
         options: dict[str, Any] = dict(backend.profile.sampling) if backend.thinking else {"temperature": 0}
-        first = MISSING if _must_search(offer) else KNOWN
+        first = MISSING if _must_search(offer) else FOUND
         if backend.grammar_fields:
             options |= backend.grammar_fields(forms.grammar(first, _forms(offer), offer.citable, backend.opens_thought))
         else:
@@ -60,7 +60,7 @@ class Guided:
         actions |= {ENGLISH_SEARCH.label: SEARCH} if SEARCH in offer.actions else {}
         filled = forms.read(text, _labels(offer))
         values = dict(reversed(filled))
-        thought = forms.as_lines([line for line in filled if line[0] in (KNOWN.label, MISSING.label)][:2])
+        thought = forms.as_lines([line for line in filled if line[0] in (FOUND.label, MISSING.label)][:2])
         turn: Turn = {"reasoning": reasoning_of(reply) or thinking, "text": thought}
         calls: list[Call] = []
         for place, (label, value) in enumerate(filled):
@@ -88,7 +88,7 @@ def example_turn(text: str, offer: Offer) -> Turn:
 
 
 def _labels(offer: Offer) -> list[str]:
-    return [line.label for line in (KNOWN, MISSING, ENGLISH_SEARCH, *FINAL_LINES)] + [
+    return [line.label for line in (FOUND, MISSING, ENGLISH_SEARCH, *FINAL_LINES)] + [
         action.label for action in offer.actions
     ]
 
@@ -102,9 +102,11 @@ def _forms(offer: Offer) -> list[list[Line]]:
     if _must_search(offer):
         own = [[Line(action.label, longest=500)] for action in offer.actions if not action.argument]
         return [[search, ENGLISH_SEARCH] if offer.bilingual else [search], *own]
-    allowed = [[MISSING, Line(ANSWER.label, choices=[NOT_FOUND])]]
+    # Offered earlier, giving up is what a small model does.
+    allowed = [[MISSING, Line(ANSWER.label, choices=[NOT_FOUND])]] if offer.closing or not offer.citable else []
     if offer.citable:
-        allowed += [[NOTHING_MISSING, ANSWER, SOURCES], [NOTHING_MISSING, COLUMNS, ROW, UNCHECKED, ANSWER]]
+        missing = MISSING if offer.closing else NOTHING_MISSING
+        allowed += [[missing, ANSWER, SOURCES], [missing, COLUMNS, ROW, UNCHECKED, ANSWER]]
     for action in () if offer.closing else offer.actions:
         if action is not NAVIGATE:
             allowed.append([MISSING, search if action is SEARCH else Line(action.label, longest=500)])
@@ -117,7 +119,7 @@ def _filled(turn: Turn, offer: Offer) -> Filled:
     if form := turn.get("native", {}).get("form"):
         return [(label, text) for label, text in form]
     # The turn was made in another protocol.
-    filled = [(KNOWN.label, " ".join(turn.get("text", "").split())[-KNOWN.longest :])]
+    filled = [(FOUND.label, " ".join(turn.get("text", "").split())[-FOUND.longest :])]
     for call in turn.get("calls", []):
         if action := offer.action(call["name"]):
             filled.append(
@@ -132,7 +134,7 @@ def _final(filled: Filled) -> Final:
 
     # The last thought is the explanation: writing it twice would cost a CPU several seconds.
     marks = "".join(f"[{number}]" for text in lines(SOURCES) for number in re.findall(r"\d+", text))
-    parts = [" ".join([*lines(KNOWN), marks])] if marks else []
+    parts = [" ".join([*lines(FOUND), marks])] if marks else []
     if lines(COLUMNS) and lines(ROW):
         header = lines(COLUMNS)[0]
         rows = [header, " | ".join(["---"] * len(header.split("|"))), *lines(ROW)]
