@@ -25,7 +25,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return BAD_USAGE if isinstance(error, UsageError) else FAILED
     except KeyboardInterrupt as error:
         _say(" ".join(["\nInterrupted.", *_advice(error)]))
-        return INTERRUPTED
+        # A normal exit would wait for threads that download or index. All that they store is written atomically.
+        sys.stderr.flush()
+        os._exit(INTERRUPTED)
 
 
 def _dispatch(argv: Sequence[str] | None) -> int:

@@ -5,10 +5,12 @@ import asyncio
 import json
 import logging
 import shlex
-from contextlib import closing
+import sys
+from collections.abc import Coroutine
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ..core.errors import ActionError, UsageError, WebThinkerError
 from ..core.evidence import Page
@@ -19,6 +21,7 @@ from .progress import Progress
 from .text import cost_text, one_line, printable, result_text, trace_lines
 
 log = logging.getLogger("webthinker")
+T = TypeVar("T")
 SEARCH_RESULTS = 10
 PAGES_AT_ONCE = 8
 
@@ -33,6 +36,21 @@ def run_command(arguments: argparse.Namespace) -> int:
             return int(getattr(commands, arguments.command)())
         finally:
             log.removeHandler(progress)
+
+
+def _quoted(argument: str) -> str:
+    return f'"{argument}"' if sys.platform == "win32" else shlex.quote(argument)
+
+
+def _run(work: Coroutine[Any, Any, T]) -> T:
+    """Like asyncio.run, but Ctrl-C does not wait for the loop's threads."""
+    with ExitStack() as cleanup:
+        runner = cleanup.enter_context(asyncio.Runner())
+        try:
+            return runner.run(work)
+        except KeyboardInterrupt:
+            cleanup.pop_all()
+            raise
 
 
 @dataclass(frozen=True)
@@ -57,15 +75,15 @@ class Commands:
     def _advance(self, run: RunFolder, settings: Settings, reply: str | None) -> int:
         from ..runs.running import advance, read
 
-        home = f" --home {shlex.quote(str(self.settings.home))}" if self.settings.home else ""
+        home = f" --home {_quoted(str(self.settings.home))}" if self.settings.home else ""
         self.progress.line(f"Run {run.record.run_id}", "dim")
         try:
-            result = asyncio.run(advance(run, settings, reply, self.progress.show))
+            result = _run(advance(run, settings, reply, self.progress.show))
         except (WebThinkerError, OSError, KeyboardInterrupt) as error:
             if run.record.status == "failed" or isinstance(error, KeyboardInterrupt):
                 error.add_note(f"To carry on: webthinker resume {run.record.run_id}{home}")
             if self.settings.json and run.record.status == "failed":
-                self._print(asyncio.run(read(run)).result, "")
+                self._print(_run(read(run)).result, "")
             raise
         self.progress.line("")
         self._print(result, result_text(result))
@@ -98,9 +116,9 @@ class Commands:
         from ..runs.running import read
         from ..tools.store import SqlitePageStore
 
-        stored = asyncio.run(read(RunFolder.open(self.settings.folder, self.arguments.run)))
+        stored = _run(read(RunFolder.open(self.settings.folder, self.arguments.run)))
         hashes = [page for entry in stored.transcript if entry["kind"] == "outcome" for page in entry.get("pages", [])]
-        pages = asyncio.run(SqlitePageStore(self.settings.folder).get(hashes))
+        pages = _run(SqlitePageStore(self.settings.folder).get(hashes))
         trace = list(trace_lines(stored.transcript, pages)) if stored.transcript else []
         parts = ("\n".join(trace), result_text(stored.result), cost_text(stored.result))
         self._print({**stored.result, "trace": trace}, "\n\n".join(filter(None, parts)))
@@ -113,8 +131,8 @@ class Commands:
             raise UsageError("The query is empty. Say what to search for.")
         library = open_library(self.settings)
         try:
-            asyncio.run(library.prepare())
-            hits = asyncio.run(library.search(query, SEARCH_RESULTS))
+            _run(library.prepare())
+            hits = _run(library.search(query, SEARCH_RESULTS))
         except ActionError as error:
             raise WebThinkerError(f"{error}.") from error
         for hit in hits:
@@ -125,7 +143,7 @@ class Commands:
         return 0
 
     def read(self) -> int:
-        return asyncio.run(self._read_all())
+        return _run(self._read_all())
 
     async def _read_all(self) -> int:
         from ..tools.fetch import Fetcher

@@ -23,7 +23,7 @@ class Effort:
 
 EFFORTS: dict[EffortName, Effort] = {
     "low": Effort(
-        steps=5, explorer_steps=2, results=8, reading_bytes=1300, weakest=0.6, links=3, reply_tokens=2048, patience=1
+        steps=4, explorer_steps=2, results=8, reading_bytes=1300, weakest=0.55, links=3, reply_tokens=2048, patience=1
     ),
     "medium": Effort(
         steps=40, explorer_steps=6, results=10, reading_bytes=4400, weakest=0.25, links=6, reply_tokens=8192, patience=3

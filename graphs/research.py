@@ -44,6 +44,8 @@ def research_graph(
     actions = [SEARCH, NAVIGATE, *map(action_for, tools)]
     if len({action.name for action in actions}) < len(actions):
         raise UsageError("Each tool needs a name of its own, other than search and navigate. Rename it.")
+    if settings.record and (settings.record.is_dir() or not settings.record.parent.is_dir()):
+        raise UsageError(f"Cannot write {settings.record}. Give --record a file in a folder that exists.")
     role = Role(settings, model or settings.model)
     library, store = open_library(settings, search), SqlitePageStore(settings.folder)
     agent = Agent(settings, role, actions, library, store, {tool.name: tool for tool in tools})

@@ -9,7 +9,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.language_models.chat_models import agenerate_from_stream
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, ToolMessage
 from langchain_core.messages.ai import UsageMetadata
-from langchain_core.messages.tool import tool_call_chunk
+from langchain_core.messages.tool import ToolCallChunk, tool_call_chunk
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from pydantic import Field
 
@@ -55,16 +55,21 @@ class ServerChatModel(BaseChatModel):
         events = self.endpoint.stream(path, body)
         ending: dict[str, Any] = {"request": await anext(events), "model_name": self.model}
         echo = _Echo(messages[-1].text if "continue_final_message" in body else "")
-        usage = None
+        calls, usage = _Calls(), None
         async for event in events:
             usage = _usage(event) or usage
             for choice in (event.get("choices") or [])[:1]:
                 ending["finish_reason"] = choice.get("finish_reason") or ending.get("finish_reason")
                 delta = choice.get("delta") or choice.get("message") or {"content": choice.get("text")}
-                yield ChatGenerationChunk(message=_from_wire(delta, echo.remove(delta.get("content") or "")))
-        yield ChatGenerationChunk(
-            message=AIMessageChunk(content=echo.held, usage_metadata=usage, response_metadata=ending)
+                for call in delta.get("tool_calls") or []:
+                    calls.add(call)
+                text = echo.remove(AIMessage(delta.get("content") or "").text)
+                reasoning = {name: delta[name] for name in REASONING_FIELDS if isinstance(delta.get(name), str)}
+                yield ChatGenerationChunk(message=AIMessageChunk(content=text, additional_kwargs=reasoning))
+        last = AIMessageChunk(
+            content=echo.held, tool_call_chunks=calls.chunks, usage_metadata=usage, response_metadata=ending
         )
+        yield ChatGenerationChunk(message=last)
 
     async def _agenerate(
         self,
@@ -120,23 +125,29 @@ def _to_wire(message: BaseMessage) -> dict[str, Any]:
     return wire
 
 
-def _from_wire(delta: dict[str, Any], content: str) -> AIMessageChunk:
-    calls = []
-    for place, call in enumerate(delta.get("tool_calls") or []):
-        function = call.get("function") or {}
-        arguments = function.get("arguments")
-        text = json.dumps(arguments) if isinstance(arguments, dict) else arguments
-        calls.append(
-            tool_call_chunk(name=function.get("name"), args=text, id=call.get("id"), index=call.get("index", place))
-        )
-    reasoning = {name: delta[name] for name in REASONING_FIELDS if isinstance(delta.get(name), str)}
-    return AIMessageChunk(content=content, additional_kwargs=reasoning, tool_call_chunks=calls)
+class _Calls:
+    """Servers split tool calls in different ways. A name begins a call, unless it only repeats one in progress."""
+
+    def __init__(self) -> None:
+        self.chunks: list[ToolCallChunk] = []
+        self._open: dict[int, ToolCallChunk] = {}
+
+    def add(self, delta: dict[str, Any]) -> None:
+        function = delta.get("function") or {}
+        arguments = function.get("arguments") or ""
+        call = self._open.get(index := delta.get("index") or 0)
+        if not call or (function.get("name") and (call["args"] or "").rstrip().endswith("}")):
+            call = self._open[index] = tool_call_chunk(args="", id=delta.get("id") or None, index=len(self.chunks))
+            self.chunks.append(call)
+        call["name"] = call["name"] or function.get("name")
+        call["args"] = (call["args"] or "") + (arguments if isinstance(arguments, str) else json.dumps(arguments))
 
 
 def _usage(event: dict[str, Any]) -> UsageMetadata | None:
-    if not (usage := event.get("usage")):
+    usage = event.get("usage") or {}
+    if not usage.get("prompt_tokens"):
         return None
-    read, written = usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0
+    read, written = usage["prompt_tokens"], usage.get("completion_tokens") or 0
     cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or usage.get("prompt_cache_hit_tokens")
     return UsageMetadata(
         input_tokens=read,

@@ -41,8 +41,7 @@ class Job:
 
     @property
     def room(self) -> int:
-        """Bytes of passages. A turn's calls share one and a half times a single call's."""
-        return int(self.budget.effort.reading_bytes * min(1, 1.5 / self.peers))
+        return self.budget.reading_bytes(self.peers)
 
     async def outcome(self, pages: Sequence[Page], passages: Sequence[Passage], query: str) -> Outcome:
         await self.agent.store.put(pages)
@@ -58,7 +57,7 @@ class Job:
 
 async def act(agent: Agent, state: Research, node: str, work: Callable[[Job], Awaitable[Outcome]]) -> Research:
     transcript = Transcript(state["transcript"])
-    budget = budget_for(transcript, agent.settings, (await agent.role.backend()).effort)
+    budget = budget_for(transcript, agent.settings, await agent.role.backend())
     index, turn = transcript.last_turn
     names = {action.name for action in agent.actions if action.node == node}
     calls = turn["calls"]

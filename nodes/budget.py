@@ -6,12 +6,17 @@ from dataclasses import dataclass
 from ..core.effort import Effort
 from ..core.settings import Settings
 from ..core.transcript import Limits, Transcript, total_usage
+from ..models.backend import Backend
 from ..models.call import BYTES_PER_TOKEN
 
-LIMITS = ("steps", "tokens", "time", "context")
-ANSWER_TOKENS = 300
-"""Kept back for the last reply."""
-EXPLORER_PROMPT_TOKENS = 500
+LIMITS = {"steps": "--max-steps", "tokens": "--max-tokens", "time": "--max-time", "context": "--context"}
+# In tokens.
+SHORT_REPLY = 200
+"""Kept back for the last reply, and the least that any other may take."""
+SMALLEST_RESULT = 200
+EXPLORER_PROMPT = 500
+LABELS = 1.6
+"""Titles, addresses and links make a result this much larger than its passages."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,7 @@ class Budget:
     effort: Effort
     steps: int
     tokens: float
+    context: float
     seconds: float
     reserve: float
     """Seconds kept back for the last turn."""
@@ -28,52 +34,65 @@ class Budget:
     def working_seconds(self) -> float | None:
         return None if self.seconds == math.inf else max(self.seconds - self.reserve, 0)
 
-    @property
-    def _result_tokens(self) -> float:
-        return self.effort.reading_bytes * 1.3 / BYTES_PER_TOKEN  # with titles and links
-
-    def prompt_tokens(self, size: int | None = None) -> int:
-        """For a prompt of `size` bytes, from the server's count of the last one; by default, that one."""
-        last = next((turn for turn, _ in reversed(list(self.transcript.steps())) if "prompt_bytes" in turn), None)
-        known_size, known = (last["prompt_bytes"], last["usage"]["prompt_tokens"]) if last else (0, 0)
-        size = known_size if size is None else size
+    def prompt_tokens(self, size: int) -> int:
+        """For a prompt of `size` bytes, from the server's count of the last one."""
+        known_size, known, _ = self._last_call()
         return math.ceil(max(known + (size - known_size) / BYTES_PER_TOKEN, size / 6))
 
-    def reached(self, size: int, context: int | None) -> str:
+    def reached(self, size: int) -> str:
         """The limit that leaves no room for another action and an answer after it, if one does."""
-        now = self.prompt_tokens(size) + ANSWER_TOKENS
-        after = now + self._result_tokens + ANSWER_TOKENS
-        short = (self.steps <= 1, now + after > self.tokens, self.working_seconds == 0, after > (context or math.inf))
+        now = self.prompt_tokens(size) + SHORT_REPLY
+        after = now + SMALLEST_RESULT + SHORT_REPLY
+        short = (self.steps <= 1, now + after > self.tokens, self.working_seconds == 0, after > self.context)
         return next((limit for limit, is_short in zip(LIMITS, short, strict=True) if is_short), "")
 
-    def reply_tokens(self, size: int, context: int | None, closing: bool) -> int:
+    def reply_tokens(self, size: int, closing: bool) -> int:
         prompt = self.prompt_tokens(size)
         spare = self.tokens - prompt
         if not closing:
-            spare = (spare - prompt - self._result_tokens - ANSWER_TOKENS) / 2  # the last turn reads this reply
-        return int(min(self.effort.reply_tokens, spare, (context or math.inf) - prompt))
+            spare = (spare - prompt - SMALLEST_RESULT - SHORT_REPLY) / 2  # the last turn reads this reply
+        return int(min(self.effort.reply_tokens, spare, self.context - prompt))
+
+    def reading_bytes(self, calls: int) -> int:
+        """For each of a turn's calls. Together they get one and a half times a single call's, if that much fits."""
+        fitting = (min(self.tokens, self.context) - self._kept_back()) * BYTES_PER_TOKEN / LABELS
+        return int(min(self.effort.reading_bytes, min(1.5 * self.effort.reading_bytes, fitting) / calls))
 
     def explorer_share(self, explorers: int) -> Limits | None:
         """None where too little is left to be worth a context of its own."""
+        result = self.effort.reading_bytes * LABELS / BYTES_PER_TOKEN
         steps = min(self.effort.explorer_steps, (self.steps - 1) // explorers)
-        tokens = (self.tokens - self.prompt_tokens() - self._result_tokens - 2 * ANSWER_TOKENS) / explorers
-        if steps < 1 or tokens < EXPLORER_PROMPT_TOKENS + self._result_tokens + ANSWER_TOKENS:
+        tokens = (self.tokens - self._kept_back() - result) / explorers
+        if steps < 1 or tokens < EXPLORER_PROMPT + result + SHORT_REPLY:
             return None
         return {"steps": steps, "tokens": None if tokens == math.inf else int(tokens), "seconds": self.working_seconds}
 
+    def _kept_back(self) -> int:
+        """What the last turn needs, apart from the results still to come."""
+        _, read, written = self._last_call()
+        return (read or EXPLORER_PROMPT) + written + SHORT_REPLY
 
-def budget_for(transcript: Transcript, settings: Settings, effort: Effort) -> Budget:
+    def _last_call(self) -> tuple[int, int, int]:
+        """Its prompt's bytes and tokens, and its reply's tokens."""
+        for turn, _ in reversed(list(self.transcript.steps())):
+            if "prompt_bytes" in turn:
+                return turn["prompt_bytes"], turn["usage"]["prompt_tokens"], turn["usage"]["completion_tokens"]
+        return 0, 0, 0
+
+
+def budget_for(transcript: Transcript, settings: Settings, backend: Backend) -> Budget:
     limits = transcript.question.get("limits") or Limits(
-        steps=settings.max_steps or effort.steps, tokens=settings.max_tokens, seconds=settings.max_time
+        steps=settings.max_steps or backend.effort.steps, tokens=settings.max_tokens, seconds=settings.max_time
     )
     used = total_usage(transcript.current)
     seconds = math.inf if limits["seconds"] is None else limits["seconds"]
     slowest = max((turn.get("seconds", 0) for turn, _ in transcript.steps()), default=0)
     return Budget(
         transcript,
-        effort,
+        backend.effort,
         steps=limits["steps"] - used["model_calls"],
         tokens=(limits["tokens"] or math.inf) - used["prompt_tokens"] - used["completion_tokens"],
+        context=backend.context or math.inf,
         seconds=seconds - transcript.seconds,
         reserve=min(max(seconds / 4, 2 * slowest), seconds / 2),
     )

@@ -44,7 +44,8 @@ async def each_checkpointed(
         return await work(item)
 
     run: Callable[[Item], Any] = run_sync if _invoked_sync.get() else run_async
-    launch: Callable[[Item], Any] = task(name=name)(run)
+    checkpointed: Any = task(name=name)
+    launch = checkpointed(run)
     futures: list[Any] = [launch(item) for item in items]
     return [future.result() for future in futures] if _invoked_sync.get() else await asyncio.gather(*futures)
 

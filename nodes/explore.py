@@ -6,10 +6,12 @@ from langchain_core.runnables import Runnable
 
 from ..core.evidence import Passage
 from ..core.transcript import FORMAT, Limits, Outcome, Question, Transcript, Turn, total_usage
-from ..tools.citations import cite
+from ..tools.citations import cite, closest, literals_as_code
 from ..tools.store import load_passages
 from .acting import Job
 from .concurrency import invoke
+
+UNCITED_PASSAGES = 3
 
 
 async def explore(job: Job, explorer: Runnable[Any, Any], limits: Limits) -> Outcome:
@@ -40,5 +42,8 @@ async def explore(job: Job, explorer: Runnable[Any, Any], limits: Limits) -> Out
         return kept.index(passage) + 1
 
     passages = await load_passages(job.agent.store, explored.passages)
-    findings, _ = cite(final["explanation"] or final["answer"], passages, keep)
-    return {**outcome, "findings": findings, "passages": [passage.ref for passage in kept]}
+    written = "\n".join(filter(None, (final["answer"], final["explanation"])))
+    findings, _ = cite(literals_as_code(written, passages), passages, keep)
+    # Some models never cite. Their findings still need passages behind them.
+    behind = kept or closest(f"{findings} {query}", passages)[:UNCITED_PASSAGES]
+    return {**outcome, "findings": findings, "passages": [passage.ref for passage in behind]}

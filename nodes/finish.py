@@ -12,8 +12,9 @@ from ..core.evidence import Passage, PassageRef
 from ..core.language import Script, chinese_script, in_script
 from ..core.state import Citation, Result, Source, State
 from ..core.transcript import Final, Transcript, total_usage
+from ..models.protocols.final import TABLE_RULE
 from ..models.protocols.guided import NOT_FOUND
-from ..tools.citations import cite, quote, without_marks, without_unread_addresses
+from ..tools.citations import cite, literals_as_code, quote, without_marks, without_unread_addresses
 from ..tools.store import load_passages
 from .agent import Agent
 from .budget import LIMITS
@@ -42,7 +43,7 @@ async def finish(agent: Agent, state: State) -> dict[str, Any]:
     final = _settled(turn.get("final"), transcript, passages, script)
     met = {passage.page.url for passage in passages} | {link.url for p in passages for link in p.page.links}
     answer, explanation = (
-        in_script(without_unread_addresses(text, passages, met), script)
+        in_script(literals_as_code(without_unread_addresses(text, passages, met), passages), script)
         for text in (final["answer"], final["explanation"])
     )
     sources: dict[str, Source] = {}
@@ -65,7 +66,7 @@ async def finish(agent: Agent, state: State) -> dict[str, Any]:
     result = Result(
         run_id=str(get_config().get("configurable", {}).get("thread_id") or uuid.uuid4()),
         status="budget" if turn.get("closing") in LIMITS else "done",
-        answer=short,
+        answer=re.sub(r"\A`([^`]+)`\Z", r"\1", short),
         explanation=explanation,
         report="",
         sources=list(sources.values()),
@@ -93,7 +94,8 @@ def _say(phrase: str, script: Script | None) -> str:
 def _settled(final: Final | None, transcript: Transcript, passages: Sequence[Passage], script: Script | None) -> Final:
     """The model's answer, unless it gave none or its searches gave it nothing to rest on."""
     steps = list(transcript.steps())
-    if final and final["answer"].rstrip(".") != NOT_FOUND and (passages or not transcript.outcomes):
+    gave_up = final and final["answer"].rstrip(".").casefold() == NOT_FOUND.casefold()
+    if final and not gave_up and (passages or not transcript.outcomes):
         return final
     if final or (transcript.outcomes and not passages):
         queries = [
@@ -101,8 +103,10 @@ def _settled(final: Final | None, transcript: Transcript, passages: Sequence[Pas
         ]
         lines = [_say("searched", script) + "; ".join(dict.fromkeys(queries))] if queries else []
         lines += dict.fromkeys(each["note"] for _, outcomes in steps for each in outcomes if each.get("failed"))
-        if final and final["answer"].rstrip(".") != NOT_FOUND:
+        if final and not gave_up:
             lines.append(_say("guess", script) + final["answer"])
+        elif final and final["explanation"].strip("[]0123456789 "):
+            lines.append(final["explanation"])
         return {"answer": _say("nothing", script), "explanation": "\n\n".join(lines)}
     latest: list[PassageRef] = next(
         (each["passages"] for each in reversed(transcript.outcomes) if each.get("passages")), []
@@ -118,6 +122,6 @@ def _settled(final: Final | None, transcript: Transcript, passages: Sequence[Pas
 def _with_caveats(explanation: str, cited: bool, script: Script | None) -> str:
     unchecked = _say("unchecked", script)
     explanation = explanation.replace(PHRASES["unchecked"][0], unchecked)
-    if re.search(r"^\|? *:?-{3,}:? *\|", explanation, re.MULTILINE) and unchecked.strip(":： ") not in explanation:
+    if TABLE_RULE.search(explanation) and unchecked.strip(":： ") not in explanation:
         explanation += f"\n\n{unchecked}{_say('beyond', script)}"
     return explanation if cited else f"{explanation}\n\n{_say('uncited', script)}".strip()

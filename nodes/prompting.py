@@ -61,6 +61,8 @@ class Prompter:
         unread = [p.page.title[:TITLE_CHARS] for p in self.passages if shown[p.page.hash] < 0.9 * len(p.page.text)]
         links = [link["text"] for outcome in self.transcript.outcomes for link in outcome.get("links", [])]
         question = self.transcript.question["text"]
+        steps = list(self.transcript.steps())
+        latest = [ref for _, outcomes in steps[-1:] for outcome in outcomes for ref in outcome.get("passages", [])]
         return Offer(
             self.agent.actions,
             closing=closing,
@@ -70,6 +72,7 @@ class Prompter:
             chinese=chinese_script(question) is not None,
             targets=[target for target in dict.fromkeys(links + unread) if target not in opened],
             citable=range(1, len(self.passages) + 1),
+            fresh=[number for number, passage in enumerate(self.passages, 1) if passage.ref in latest],
         )
 
     def conversation(self, offer: Offer, forgotten: int = 0) -> Conversation:

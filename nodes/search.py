@@ -23,12 +23,11 @@ async def _search(job: Job, explorer: Runnable[Any, Any] | None) -> Outcome:
     if explorer and (limits := job.budget.explorer_share(job.peers)):
         return await explore(job, explorer, limits)
     query, library = str(job.call["args"]["query"]), job.agent.library
-    candidates = await library.read_results(await library.search(query, job.budget.effort.results))
+    intent = f"{job.intent} {job.transcript.question['text']}"
+    candidates = await library.read_results(await library.search(query, job.budget.effort.results, intent))
     if not candidates:
         return {"note": "The search found nothing."}
-    ranked = await asyncio.to_thread(
-        rank_passages, candidates, query, f"{job.intent} {job.transcript.question['text']}"
-    )
+    ranked = await asyncio.to_thread(rank_passages, candidates, query, intent)
     passages = select(ranked, job.room, job.seen, job.budget.effort.weakest)
     outcome = await job.outcome([candidate.page for candidate in candidates], passages, query)
     return outcome if passages else {**outcome, "note": "The results hold nothing that you have not read."}

@@ -18,7 +18,7 @@ from ..models.protocols.base import Offer, Request
 from ..models.server import ServerChatModel
 from ..tools.store import load_passages
 from .agent import Agent
-from .budget import ANSWER_TOKENS, Budget, budget_for
+from .budget import LIMITS, SHORT_REPLY, Budget, budget_for
 from .prompting import Prompter
 
 log = logging.getLogger(__name__)
@@ -42,10 +42,12 @@ async def think(agent: Agent, state: Research) -> Research:
         turn = await _turn(replace(prompter, protocol="guided"), backend)
     recent = [*(earlier for earlier, _ in transcript.steps()), turn][-MOST_FAULTS:]
     if sum("fault" in each for each in recent) == MOST_FAULTS and "closing" not in turn:
-        raise WebThinkerError(
-            f"{backend.name} gave {MOST_FAULTS} unusable replies in a row ({turn['fault']}) "
-            "Try another --protocol; small models need guided."
-        )
+        if not agent.exploring:
+            raise WebThinkerError(
+                f"{backend.name} gave {MOST_FAULTS} unusable replies in a row ({turn['fault']}) "
+                "Try another --protocol; small models need guided."
+            )
+        turn["closing"] = "faults"  # its passages are still worth having
     agent.emit("turn", turn=turn)
     return {"transcript": [turn]}
 
@@ -59,11 +61,13 @@ def next_nodes(agent: Agent, state: Research) -> list[str]:
 
 
 async def _turn(prompter: Prompter, backend: Backend) -> Turn:
-    budget = budget_for(prompter.transcript, prompter.agent.settings, backend.effort)
+    budget = budget_for(prompter.transcript, prompter.agent.settings, backend)
     offer, request = _request(prompter, backend, closing=False)
-    closing = budget.reached(size_of(request), backend.context) or _going_in_circles(prompter.transcript, backend)
-    room = min(budget.tokens, backend.context or math.inf)
+    closing = budget.reached(size_of(request)) or _going_in_circles(prompter.transcript, backend)
+    room = min(budget.tokens, budget.context)
     while True:
+        if closing in LIMITS and not prompter.agent.exploring:
+            log.warning("The run is at its limit (%s), so the model answers from what it has", LIMITS[closing])
         if closing:
             offer, request = _last_request(prompter, backend, budget, room)
         try:
@@ -89,7 +93,7 @@ def _last_request(prompter: Prompter, backend: Backend, budget: Budget, room: fl
     """Forgets the oldest results until it fits in `room` tokens, but never the newest."""
     for forgotten in range(max(len(prompter.transcript.outcomes), 1)):
         offer, request = _request(prompter, backend, closing=True, forgotten=forgotten)
-        if budget.prompt_tokens(size_of(request)) + ANSWER_TOKENS <= room:
+        if budget.prompt_tokens(size_of(request)) + SHORT_REPLY <= room:
             break
     return offer, request
 
@@ -101,17 +105,9 @@ def _going_in_circles(transcript: Transcript, backend: Backend) -> str:
 
 async def _call(agent: Agent, backend: Backend, budget: Budget, offer: Offer, request: Request) -> Turn:
     size = size_of(request)
-    if offer.closing and (budget.steps < 1 or budget.reply_tokens(size, None, True) < SHORTEST_REPLY):
+    if offer.closing and (budget.steps < 1 or budget.tokens < budget.prompt_tokens(size) + SHORTEST_REPLY):
         return {"kind": "turn"}
-    call = ModelCall(
-        backend,
-        request,
-        max(
-            budget.reply_tokens(size, backend.context, offer.closing),
-            ANSWER_TOKENS * (not offer.closing),
-            SHORTEST_REPLY,
-        ),
-    )
+    call = ModelCall(backend, request, max(budget.reply_tokens(size, offer.closing), SHORTEST_REPLY))
     seconds = budget.seconds if offer.closing and budget.seconds < math.inf else budget.working_seconds
     began = time.monotonic()
     turn: Turn = {}
@@ -119,7 +115,7 @@ async def _call(agent: Agent, backend: Backend, budget: Budget, offer: Offer, re
         async with asyncio.timeout(seconds) as deadline:
             reply = await call.run(lambda text: agent.emit("thinking", text=text))
         turn = ADAPTERS[backend.protocol].parse(reply, offer, backend)
-        if reply.usage_metadata:
+        if reply.usage_metadata and backend.ours:
             _notice_truncation(budget.transcript, size, call.usage["prompt_tokens"])
     except TimeoutError:
         if not deadline.expired():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.servers import prompt_of, search
+from support.servers import page, prompt_of, search
 
 
 @pytest.fixture
@@ -51,6 +51,7 @@ async def test_code_and_years_in_brackets_are_not_citations(answer):
         ("這座燈塔是什麼時候點亮的？", "Traditional", "灯塔于 1874 年点亮", "燈塔於 1874 年點亮"),
         ("这座灯塔是什么时候点亮的？", "Simplified", "燈塔於 1874 年點亮", "灯塔于 1874 年点亮"),
         ("OpenAI 有哪些模型？它們有什麼區別？", "Traditional", "区别", "區別"),
+        ("read timeout 和 connect timeout 區別？", "Traditional", "岳飛、台積電", "岳飛、台積電"),
         ("What does 灯塔 mean?", None, "燈塔 is a lighthouse", "燈塔 is a lighthouse"),
         ("この灯台はいつ点灯しましたか？", None, "1874年に点灯", "1874年に点灯"),
     ],
@@ -74,3 +75,23 @@ async def test_a_table_cites_by_row_and_says_what_was_not_checked(answer):
     assert result["explanation"].startswith(f"{table}\n\nNot checked: ")
     quotes = {citation["claim"].split(" |")[0]: citation["quote"] for citation in result["citations"]}
     assert "1874" in quotes["Lighthouse"] and "212" in quotes["Ferry"]
+
+
+@pytest.mark.parametrize(
+    ("text", "short"),
+    [
+        ("## Answer\n\n1874\n\nAs the page says [1].", "1874"),
+        ("Here is what I found:\n\n1874 [1]", "1874"),
+        ("**Answer:**\n\n| Name | Year |\n|---|---|\n| Kestrel | 1874 [1] |\n| Marrow | ? |", "Kestrel, Marrow"),
+        ("Answer:\n- Kestrel [1]\n- Marrow", "Kestrel; Marrow"),
+        ("Answer: not found", "Nothing was found."),
+    ],
+)
+async def test_the_short_answer_is_never_a_heading_or_a_lead_in(answer, text, short):
+    assert (await answer(text))["answer"] == short
+
+
+async def test_brackets_that_a_source_has_stay_in_the_answer(answer, web):
+    web.pages["/code"] = page("Code", "<p>The name is in sys.argv[1] and the shape is [1, 64].</p>")
+    result = await answer("Answer: sys.argv[1]\nThe shape is [1, 64] [1].", query="argv")
+    assert (result["answer"], result["explanation"]) == ("sys.argv[1]", "The shape is `[1, 64]` [1].")

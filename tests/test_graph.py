@@ -198,3 +198,24 @@ def test_the_graph_shows_think_its_branches_and_the_explorer(settings):
     assert name == "search"
     assert {"think", "search", "navigate"} <= set(explorer.nodes)
     assert set(graph.get_input_jsonschema()["properties"]) == {"question", "mode", "messages"}
+
+
+@pytest.mark.parametrize("findings", ["**Final Information**\n這座燈塔在 1874 年啟用。", ""])
+async def test_an_explorer_that_cites_nothing_still_brings_passages(model, ask, findings):
+    main = [search("lighthouse"), "Answer: 1874"]
+    model.script = lambda body: findings if is_explorer(body) else main.pop(0)
+    result = await ask(explorer=True)
+    assert result["answer"] == "1874" and "1874" in result["citations"][0]["quote"]
+
+
+async def test_a_small_context_reads_less_rather_than_nothing(model, web, ask):
+    web.pages["/long"] = page("Long", "".join(f"<p>Long fact {number} is plain.</p>" for number in range(900)))
+    model.script = [search("long"), "Answer: x [1]"]
+    assert (await ask(context=2048, effort="high"))["citations"]
+    assert 1000 < model.count(model.requests[1]) < 2048
+
+
+async def test_the_token_limit_holds_when_the_server_counts_nothing(model, ask):
+    honest, model.count, model.script = model.count, lambda body: 0, endless
+    assert (await ask(max_tokens=5000))["status"] == "budget"
+    assert sum(map(honest, model.requests)) <= 5000

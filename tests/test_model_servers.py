@@ -75,3 +75,22 @@ async def test_calls_are_recorded_as_sent(model, ask, tmp_path):
     rows = [json.loads(line) for line in (tmp_path / "calls.jsonl").read_text("utf-8").splitlines()]
     assert [row["request"] for row in rows] == model.requests
     assert rows[1]["reply"]["text"] == "Answer: 1874"
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+async def test_other_spellings_of_a_reply(model, web, ask, streamed):
+    def call(arguments):
+        return {"id": "", "function": {"name": "search", "arguments": arguments}}
+
+    whole = [call({"query": "ferry"}), call('{"query": "lighthouse"}')]
+    pieces = [whole[0], call('{"query": '), call('"lighthouse"}')]
+    deltas = "".join(f"data: {json.dumps({'choices': [{'delta': {'tool_calls': [piece]}}]})}\n\n" for piece in pieces)
+    replies = [
+        (f"{deltas}data: [DONE]\n\n", 200, "text/event-stream")
+        if streamed
+        else ({"choices": [{"message": {"content": None, "tool_calls": whole}}]},),
+        ({"choices": [{"message": {"content": [{"type": "text", "text": "Answer: both"}]}}]},),
+    ]
+    model.respond = lambda request, body: request.send(*replies.pop(0)) if body else request.send("", 404)
+    assert (await ask(model="any"))["answer"] == "both"
+    assert sorted(web.searches) == ["ferry", "lighthouse"]

@@ -31,10 +31,11 @@ def test_html_keeps_its_structure_and_drops_what_no_reader_sees(read, web):
     assert row["links"] == [{"text": "About", "url": f"{web.url}/about"}]
 
 
-@pytest.mark.parametrize(("charset", "text"), [("gbk", "灯塔"), ("big5", "燈塔")])
+@pytest.mark.parametrize(("charset", "text"), [("gbk", "灯塔"), ("gb2312", "朱镕基"), ("big5", "燈塔")])
 def test_a_declared_charset(read, charset, text):
-    assert read(page("T", text).encode(charset), f"text/html; charset={charset}")["text"] == text
-    assert read(page("T", text, f'<meta charset="{charset}">').encode(charset))["text"] == text
+    codec = charset.replace("gb2312", "gbk")  # as browsers read that label
+    assert read(page("T", text).encode(codec), f"text/html; charset={charset}")["text"] == text
+    assert read(page("T", text, f'<meta charset="{charset}">').encode(codec))["text"] == text
 
 
 def test_a_pdf_is_known_by_its_content(read):
@@ -81,3 +82,8 @@ def test_which_addresses_count_as_public():
     private = ["10.1.2.3", "192.168.0.1", "169.254.1.1", "100.64.0.1", "0.0.0.0", "224.0.0.1", "::1", "fd00::1"]
     assert not any(map(is_public, [*private, "::ffff:10.0.0.1", "64:ff9b::a00:1"]))
     assert all(map(is_public, ["93.184.216.34", "2606:4700::1"]))
+
+
+def test_table_cells_keep_their_columns(read):
+    rows = "<tr><td><td>Abstract<td>Paper<tr><td>ICML<td><td><del>Jan 5</del> Jan 28<tr><td colspan=2>All<td>May"
+    assert read(f"<table>{rows}</table>")["text"] == "| | Abstract | Paper\n| ICML | | Jan 28\n| All | | May"

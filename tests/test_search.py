@@ -80,7 +80,10 @@ def test_a_corpus_and_the_web_together(cli, corpus, web):
     assert [row["title"] for row in rows] == ["own", "Result /ferry"]
 
 
-@pytest.mark.parametrize("link", ["[the log](logs/船%20log.md)", "[the log](<logs/船 log>)", "[[logs/船 log|the log]]"])
+@pytest.mark.parametrize(
+    "link",
+    ["[the log](logs/船%20log.md)", "[the log](<logs/船 log>)", "[[船 log|the log]]", "[the log](/logs/船%20log.md)"],
+)
 async def test_links_between_files_are_followed(model, ask, corpus, link):
     (corpus / "logs").mkdir()
     (corpus / "index.md").write_text(f"# Voyage\n\nSee {link}.", "utf-8")

@@ -11,6 +11,7 @@ from .terms import terms
 MARK = r"[\[【]\^?\d{1,4}(?:\s?[,，、–-]\s?\d{1,4}){0,20}[\]】]"
 MARKS = re.compile(rf"`[^`\n]*`|(?P<space>[ ]?)(?P<marks>(?:{MARK}(?:,?[ ]?(?={MARK}))?)+)")
 MARKS_AFTER_STOP = re.compile(rf"([.!?。！？])((?:[ ]?{MARK})+)[.。]?")
+LITERAL = re.compile(r"`[^`\n]*`|(?P<literal>\b[A-Za-z_][\w.]{0,80}(?<!\.)(?:\[\d+\])+|\[\d+(?:, ?\d+)+\])", re.ASCII)
 MARKDOWN_LINK = re.compile(r"!?\[([^\[\]\n]*)\]\(([^()\s]+:[^()\s]*)\)")
 ADDRESS = re.compile(r"(?:https?|file)://[^\s<>\"'`)\]|，。；）]*[^\s<>\"'`)\]|，。；）.,;:]")
 LINE_MARKER = re.compile(r"(?:#{1,6}|[-*+|]) +")
@@ -43,6 +44,21 @@ def rewrite_marks(text: str, count: int, write: Callable[[list[int]], Sequence[i
         return found["space"] + marks if marks else ""
 
     return MARKS.sub(replace, text)
+
+
+def literals_as_code(text: str, passages: Sequence[Passage]) -> str:
+    """`argv[1]` and `[64, 128]` look like marks. They are not, if a passage has them."""
+
+    def replace(found: re.Match[str]) -> str:
+        literal = found["literal"] and any(found[0] in passage.text for passage in passages)
+        return f"`{found[0]}`" if literal else found[0]
+
+    return LITERAL.sub(replace, text)
+
+
+def closest(text: str, passages: Sequence[Passage]) -> list[Passage]:
+    wanted = set(terms(text))
+    return sorted(passages, key=lambda passage: -len(wanted.intersection(terms(passage.text))))
 
 
 def without_marks(text: str, count: int) -> str:

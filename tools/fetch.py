@@ -64,7 +64,7 @@ class Fetcher:
                     if len(body) > LARGEST_DOWNLOAD:
                         raise ActionError(f"it is larger than {LARGEST_DOWNLOAD // 1_000_000} MB, which is the limit")
             kind = response.headers.get("content-type", "").lower()
-            charset = response.encoding if response.charset_encoding else None
+            charset = response.charset_encoding
             return await asyncio.to_thread(read_document, bytes(body), str(url.copy_with(fragment=None)), kind, charset)
         raise ActionError(f"more than {MOST_REDIRECTS} redirects")
 

@@ -36,10 +36,10 @@ class Library:
             while await asyncio.to_thread(next, batches, "done") != "done":
                 pass
 
-    async def search(self, query: str, limit: int) -> list[Hit]:
+    async def search(self, query: str, limit: int, intent: str = "") -> list[Hit]:
         """The engines' results, taken in turns. An engine may fail as long as another finds something."""
         replies = await asyncio.gather(
-            *(engine.search(query, limit) for engine in self.engines), return_exceptions=True
+            *(engine.search(query, limit, intent) for engine in self.engines), return_exceptions=True
         )
         found = [reply for reply in replies if isinstance(reply, list)]
         for error in (reply for reply in replies if isinstance(reply, BaseException)):
@@ -49,7 +49,7 @@ class Library:
         merged: dict[str, Hit] = {}
         for hit in (hit for row in zip_longest(*found) for hit in row if hit):
             merged.setdefault(hit.page.hash if hit.page else hit.url.partition("#")[0], hit)
-        return list(merged.values())[:limit]
+        return list(merged.values())[: 2 * limit]
 
     async def read_results(self, hits: Sequence[Hit]) -> list[Candidate]:
         refusals: set[str] = set()
@@ -88,6 +88,8 @@ def _web_engine(settings: Settings) -> Engine | None:
     if name == "local" and not settings.corpus:
         raise UsageError("--search local needs a folder. Add --corpus DIR.")
     if name == "local" or (settings.corpus and not name):
+        if settings.search_url and not name:
+            log.warning("With --corpus, --search-url is not used unless --search names its engine")
         return None
     if name == "searxng" or (settings.search_url and not name):
         if not settings.search_url:

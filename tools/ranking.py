@@ -9,12 +9,12 @@ from itertools import pairwise
 
 from ..core.evidence import Link, Page, Passage, passage_key
 from .passages import split
-from .terms import terms
+from .terms import names, terms
 
 K1, B = 1.2, 0.6
-INTENT_WEIGHT, PAIR_WEIGHT = 0.5, 0.3
+INTENT_WEIGHT, PAIR_WEIGHT = 0.7, 0.3
 # Bonuses, as shares of the best BM25 score of the search.
-TITLE_BONUS, RANK_BONUS, SNIPPET_BONUS = 0.2, 0.2, 0.2
+TITLE_BONUS, RANK_BONUS, SNIPPET_BONUS, NAMED_BONUS = 0.2, 0.2, 0.2, 0.5
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,17 @@ def rank_passages(candidates: Sequence[Candidate], query: str, intent: str) -> l
         named = max(_share(_name_terms(name), asked) for name in (passage.page.title, passage.heading))
         bonus = TITLE_BONUS * named**2 + RANK_BONUS / (1 + rank) + SNIPPET_BONUS * _share(snippets[rank], counts) ** 2
         ranked.append((score / best + bonus, passage))
+    return _with_named_pages_raised(sorted(ranked, key=lambda pair: -pair[0]))
+
+
+def _with_named_pages_raised(ranked: list[tuple[float, Passage]]) -> list[tuple[float, Passage]]:
+    """The next fact of a chain is often on a page that the best passage names. Each such page's best passage rises."""
+    met: set[str] = set()
+    for index, (score, passage) in enumerate(ranked):
+        best, title = ranked[0][1], passage.page.title
+        if title not in met and names(best.text, title) and not names(best.page.title, title):
+            ranked[index] = min(score + NAMED_BONUS, ranked[0][0]), passage
+        met.add(title)
     return sorted(ranked, key=lambda pair: -pair[0])
 
 

@@ -38,3 +38,9 @@ def terms(text: str) -> list[str]:
         elif word not in STOP_WORDS:
             found.append(_stem(word))
     return found
+
+
+def names(text: str, title: str) -> bool:
+    """Whether the text has the title as it is written, less a closing remark such as that of "Mercury (planet)"."""
+    name = title.split(" (")[0]
+    return len(name.encode()) > 4 and name in text

@@ -43,6 +43,8 @@ class Offer:
     chinese: bool = False
     targets: Sequence[str] = ()
     citable: Sequence[int] = ()
+    fresh: Sequence[int] = ()
+    """The passages that the last turn brought."""
 
     def action(self, name: str) -> Action | None:
         return next((action for action in self.actions if action.name == name), None)

@@ -1,13 +1,16 @@
 """Find the short answer in a model's free text."""
 
 import re
+from itertools import takewhile
 
 from ...core.transcript import Final
 
 LABEL = re.compile(
-    r"^[#*_ \t]*(?:(?:final|short) answer|answer|(?:简短|簡短|最终|最終)?(?:答案|回答))[*_ ]*[:：][*_]*\s*(.+)",
+    r"^[#*_ \t]*(?:(?:final|short) answer|answer|(?:简短|簡短|最终|最終)?(?:答案|回答))[*_ ]*(?:[:：][*_]*|$)\s*",
     re.IGNORECASE | re.MULTILINE,
 )
+LIST_ITEM = re.compile(r"(?:[-*]|\d{1,2}\.) +(.+)")
+TABLE_RULE = re.compile(r"^\|? *:?-{3,}:? *\|", re.MULTILINE)
 FINDINGS = re.compile(r"^[#* ]*Final Information[*: ]*", re.IGNORECASE | re.MULTILINE)
 LATEX_TEXT = re.compile(r"\\(?:text|textbf|mathrm)\{([^{}]*)\}")
 LEAD_IN = re.compile(r"\A[#*_\s]*(?:explanation|evidence|说明|說明|解释|解釋)[*_ ]*[:：][*_]*", re.IGNORECASE)
@@ -23,11 +26,18 @@ def parse_final(text: str, exploring: bool) -> Final:
         after = re.sub(r"\A\s*(\$+|\\[\])])", "", text[end:])
         alone = not before.rpartition("\n")[2].strip() and not after.partition("\n")[0].strip(" .。")
         explanation = before + after.lstrip(" .。") if alone else before + answer + after
-        return _final(answer, LABEL.sub(r"\1", explanation))
-    if labelled := LABEL.search(text):
-        return _final(labelled[1], text[: labelled.start()] + text[labelled.end() :])
-    first, _, rest = text.strip().partition("\n")
-    return _final(first, text if first.startswith("|") else rest)
+        return _final(answer, LABEL.sub("", explanation))
+    before, after = (text[: label.start()], text[label.end() :]) if (label := LABEL.search(text)) else ("", text)
+    lines = after.strip().splitlines() or before.strip().splitlines() or [""]
+    # A lead-in is no answer, if something follows it.
+    while len(lines) > 1 and (not lines[0].strip() or lines[0].rstrip("* ").endswith((":", "："))):
+        lines.pop(0)
+    if lines[0].startswith("|") and len(lines) > 2 and TABLE_RULE.match(lines[1]):
+        names = [row.split("|")[1].strip("* ") for row in takewhile(lambda line: line.startswith("|"), lines[2:])]
+        return _final(", ".join(names), before + "\n".join(lines))
+    if items := [found[1] for found in takewhile(bool, map(LIST_ITEM.match, lines)) if found]:
+        return _final("; ".join(items), before + "\n".join(lines))
+    return _final(lines[0], before + "\n".join(lines[1:]))
 
 
 def _final(answer: str, explanation: str) -> Final:

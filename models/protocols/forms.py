@@ -17,6 +17,8 @@ class Line:
     kind: Literal["text", "latin", "numbers", "cells", "row"] = "text"
     longest: int = 200
     choices: Sequence[str] = ()
+    openings: Sequence[str] = ()
+    """It begins with one of these."""
     most: int = 1
     """How often it may stand. It stands at least once."""
 
@@ -26,8 +28,8 @@ def grammar(first: Line, forms: Sequence[Sequence[Line]], citable: Sequence[int]
 
     def value(line: Line) -> str:
         if line.choices:
-            return f"({' | '.join(map(_literal, line.choices))})"
-        return {
+            return _one_of(line.choices)
+        return (_one_of(line.openings) + " " if line.openings else "") + {
             "text": f"[^\\n ] [^\\n]{{0,{line.longest}}}",
             "latin": f"[A-Za-z0-9] [ -~]{{1,{line.longest}}}",
             "numbers": "cite{1,3}",
@@ -43,10 +45,14 @@ def grammar(first: Line, forms: Sequence[Sequence[Line]], citable: Sequence[int]
         [
             f"root ::= {thought}{_literal(first.label + ': ')} {value(first)} "
             f"({' | '.join(' '.join(map(rule, form)) for form in forms)})",
-            f'cite ::= "[" ({" | ".join(_literal(str(number)) for number in citable or [0])}) "]"',
+            f"cite ::= {_one_of([f'[{number}]' for number in citable or [0]])}",
             "cell ::= [^\\n\\[| ] [^\\n\\[|]{0,160}",
         ]
     )
+
+
+def _one_of(texts: Sequence[str]) -> str:
+    return f"({' | '.join(map(_literal, texts))})"
 
 
 def _literal(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
@@ -20,7 +21,7 @@ FOUND = Line("Found", longest=350)
 MISSING = Line("Missing", longest=150)
 NOTHING_MISSING = Line("Missing", choices=["nothing"])
 ENGLISH_SEARCH = Line("Search in English", "latin", 120)
-ANSWER = Line("Answer", longest=200)
+ANSWER = Line("Answer", longest=150)
 SOURCES = Line("Sources", "numbers")
 COLUMNS = Line("Columns", "cells")
 ROW = Line("Row", "row", most=10)
@@ -46,7 +47,7 @@ class Guided:
                 add_user_text(messages, result)
         # Greedy decoding is best for a form, but sends long reasoning round in circles.
         options: dict[str, Any] = dict(backend.profile.sampling) if backend.thinking else {"temperature": 0}
-        first = MISSING if _must_search(offer) else FOUND
+        first = MISSING if _must_search(offer) else _found(offer)
         if backend.grammar_fields:
             options |= backend.grammar_fields(forms.grammar(first, _forms(offer), offer.citable, backend.opens_thought))
         else:
@@ -97,6 +98,11 @@ def _must_search(offer: Offer) -> bool:
     return SEARCH in offer.actions and not offer.searched and not offer.closing
 
 
+def _found(offer: Offer) -> Line:
+    """It must begin from a new passage, or a small model copies its last thought and never reads them."""
+    return replace(FOUND, openings=[f"[{number}] " for number in offer.fresh or offer.citable])
+
+
 def _forms(offer: Offer) -> list[list[Line]]:
     search = Line(SEARCH.label, longest=120)
     if _must_search(offer):
@@ -133,8 +139,9 @@ def _final(filled: Filled) -> Final:
         return list(dict.fromkeys(text for label, text in filled if label == line.label))
 
     # The last thought is the explanation: writing it twice would cost a CPU several seconds.
+    found = re.sub(r"\A\[\d+\] (says )?(that )?", "", " ".join(lines(FOUND)))
     marks = "".join(f"[{number}]" for text in lines(SOURCES) for number in re.findall(r"\d+", text))
-    parts = [" ".join([*lines(FOUND), marks])] if marks else []
+    parts = [f"{found} {marks}"] if marks and found else [marks]
     if lines(COLUMNS) and lines(ROW):
         header = lines(COLUMNS)[0]
         rows = [header, " | ".join(["---"] * len(header.split("|"))), *lines(ROW)]

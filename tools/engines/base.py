@@ -23,7 +23,7 @@ class Hit:
 class Engine(Protocol):
     name: str
 
-    async def search(self, query: str, limit: int) -> list[Hit]:
+    async def search(self, query: str, limit: int, intent: str = "") -> list[Hit]:
         """Raises ActionError where another query may work, and WebThinkerError where only the user can help."""
 
 

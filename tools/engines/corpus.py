@@ -18,7 +18,7 @@ from ...core.errors import ActionError, UsageError
 from ...core.evidence import Page
 from ..passages import split
 from ..reading.documents import SUFFIXES, local_path, read_file
-from ..terms import terms
+from ..terms import names, terms
 from .base import Hit
 
 log = logging.getLogger(__name__)
@@ -33,6 +33,7 @@ PER_FILE = 1 << 24
 FILES_PER_COMMIT = 200
 RESCAN_SECONDS = 30
 NAMED_PROBLEMS = 10
+MOST_TERMS = 100
 
 
 class Corpus:
@@ -45,8 +46,8 @@ class Corpus:
         self._index = home / "indexes" / f"{hashlib.sha256(os.fsencode(self._root)).hexdigest()[:16]}.sqlite"
         self._scanned: float | None = None
 
-    async def search(self, query: str, limit: int) -> list[Hit]:
-        return await asyncio.to_thread(self._search, query, limit)
+    async def search(self, query: str, limit: int, intent: str = "") -> list[Hit]:
+        return await asyncio.to_thread(self._search, query, limit, intent)
 
     async def open(self, target: str) -> Page:
         """`target` is a file: address, or a path from the corpus's folder."""
@@ -112,7 +113,7 @@ class Corpus:
         db.executemany(
             "insert into passages (rowid, heading, body, start, stop) values (?, ?, ?, ?, ?)",
             (
-                (rowid, _words(*{page.title: 0, part.heading: 0}), _words(part.text), part.start, part.end)
+                (rowid, _words(*dict.fromkeys((page.title, part.heading))), _words(part.text), part.start, part.end)
                 for rowid, part in enumerate(split(page), file * PER_FILE)
             ),
         )
@@ -127,34 +128,57 @@ class Corpus:
         if files == len(problems):
             log.warning("%s has no readable document. These kinds are read: %s", self.name, " ".join(SUFFIXES))
 
-    def _search(self, query: str, limit: int) -> list[Hit]:
+    def _search(self, query: str, limit: int, intent: str) -> list[Hit]:
+        """The query's best documents; among them, the best for the intent too, and those that the best ones name."""
         if self._scanned is None or time.monotonic() - self._scanned > RESCAN_SECONDS:
             list(self.refresh())
-        # A lone Chinese character is found as the start of a pair.
-        words = [f'"{term}"' + "*" * (len(term) == 1 and not term.isascii()) for term in dict.fromkeys(terms(query))]
-        if not words:
-            return []
-        hits: dict[int, Hit] = {}
         with self._connect() as db:
-            ranked = (
-                "select rowid, start, stop from passages where passages match ? order by bm25(passages, 3, 1) limit ?"
-            )
-            for rowid, start, stop in db.execute(ranked, (" OR ".join(words), limit * 20)).fetchall():
-                if (file := rowid // PER_FILE) not in hits and len(hits) < limit:
-                    (packed,) = db.execute("select page from files where id = ?", (file,)).fetchone()
-                    page = Page.from_json(zlib.decompress(packed))
-                    hits[file] = Hit(page.url, page.title, page.text[start:stop], page.date, page)
-        return list(hits.values())
+            found = _documents(db, _any_term(query), limit)
+            if not (found and intent):
+                return found
+            about = _any_term(f"{query} {intent}")
+            wider = _documents(db, about, limit // 2)
+            best = " ".join(hit.snippet for hit in (found[0], *wider[:1]))
+            titles = _any_term(best)
+            named = _documents(db, f"heading: ({titles}) AND ({about})", limit * 4) if titles else []
+        named = [hit for hit in named if names(best, hit.title)][: limit // 2]
+        return list({hit.url: hit for hit in (*found[: limit // 2], *wider, *named, *found)}.values())
 
     def _open(self, target: str) -> Page:
-        path = self._root / (local_path(target) if target.startswith("file:") else target)
         try:
-            # Links are often written without the suffix, or to a folder.
-            guesses = (path, Path(f"{path}.md"), path / "index.html", path / "README.md")
-            found = next(guess.resolve() for guess in guesses if self._inside(guess))
+            found = next(guess.resolve() for guess in self._guesses(target) if self._inside(guess))
         except (StopIteration, OSError, ValueError, RuntimeError):
             raise ActionError("it is not a document of the corpus") from None
         return read_file(found)
+
+    def _guesses(self, target: str) -> Iterator[Path]:
+        """Links are often written without the suffix, to a folder, from the corpus's top, or by a note's name alone."""
+        written = local_path(target) if target.startswith("file:") else Path(target)
+        for path in (self._root / written, self._root / written.relative_to(written.anchor)):
+            yield from (path, Path(f"{path}.md"), path / "index.html", path / "README.md")
+        with self._connect() as db:
+            paths = [Path(os.fsdecode(path)) for (path,) in db.execute("select path from files")]
+        named = [path for path in paths if path.name.casefold() == written.name.casefold()]
+        if len(named) == 1:
+            yield self._root / named[0]
+
+
+def _any_term(text: str) -> str:
+    """An FTS5 query. A lone Chinese character is found as the start of a pair."""
+    wanted = list(dict.fromkeys(terms(text)))[:MOST_TERMS]
+    return " OR ".join(f'"{term}"' + "*" * (len(term) == 1 and not term.isascii()) for term in wanted)
+
+
+def _documents(db: sqlite3.Connection, match: str, limit: int) -> list[Hit]:
+    """Ranked by their best passage, which is the snippet."""
+    ranked = "select rowid, start, stop from passages where passages match ? order by bm25(passages, 3, 1) limit ?"
+    hits: dict[int, Hit] = {}
+    for rowid, start, stop in db.execute(ranked, (match, limit * 20)).fetchall() if match else []:
+        if (file := rowid // PER_FILE) not in hits and len(hits) < limit:
+            (packed,) = db.execute("select page from files where id = ?", (file,)).fetchone()
+            page = Page.from_json(zlib.decompress(packed))
+            hits[file] = Hit(page.url, page.title, page.text[start:stop], page.date, page)
+    return list(hits.values())
 
 
 def _words(*texts: str) -> str:

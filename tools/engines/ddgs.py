@@ -16,7 +16,7 @@ REGIONS = {None: "us-en", "Traditional Chinese": "tw-tzh"}
 class Ddgs:
     name = "ddgs"
 
-    async def search(self, query: str, limit: int) -> list[Hit]:
+    async def search(self, query: str, limit: int, intent: str = "") -> list[Hit]:
         region = REGIONS.get(chinese_script(query), "cn-zh")
         try:
             rows = await asyncio.to_thread(lambda: DDGS(timeout=10).text(query, region=region, max_results=limit))

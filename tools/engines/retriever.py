@@ -11,7 +11,7 @@ class Retriever:
         self._retriever = retriever
         self.name = retriever.get_name()
 
-    async def search(self, query: str, limit: int) -> list[Hit]:
+    async def search(self, query: str, limit: int, intent: str = "") -> list[Hit]:
         hits = []
         for document in (await self._retriever.ainvoke(query))[:limit]:
             about = document.metadata

@@ -13,7 +13,7 @@ class Searxng:
     def __init__(self, url: str) -> None:
         self._url = url.removesuffix("/search") + "/search"
 
-    async def search(self, query: str, limit: int) -> list[Hit]:
+    async def search(self, query: str, limit: int, intent: str = "") -> list[Hit]:
         try:
             async with http_client(self._url, 30, follow_redirects=True) as client:
                 response = await client.get(self._url, params={"q": query, "format": "json"})

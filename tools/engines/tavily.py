@@ -16,7 +16,7 @@ class Tavily:
     def __init__(self, url: str | None = None) -> None:
         self._url = url and url.removesuffix("/search")
 
-    async def search(self, query: str, limit: int) -> list[Hit]:
+    async def search(self, query: str, limit: int, intent: str = "") -> list[Hit]:
         try:
             async with AsyncTavilyClient(api_base_url=self._url) as client:
                 reply = await client.search(query[:LONGEST_QUERY], max_results=limit, timeout=30)

@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
+import webencodings
 from charset_normalizer import from_bytes
 
 from ...core.errors import ActionError
@@ -23,12 +24,15 @@ TITLE_CHARS = 200
 def read_document(data: bytes, url: str, content_type: str = "", charset: str | None = None) -> Page:
     address = urlsplit(url)
     path = PurePosixPath(unquote(address.path))
+    declared = webencodings.lookup(charset or "")
     name = path.stem or address.netloc
     if data[:1024].lstrip().startswith(b"%PDF-") or (path.suffix.lower() == ".pdf" and not content_type):
         page = read_pdf(data, url, name)
     elif "html" in content_type or (not content_type and _looks_like_html(data, path)):
-        page = read_html(data.decode(charset, "replace") if charset else data, url, name)
-    elif (decoded := from_bytes(data, cp_isolation=[charset] if charset else None).best()) is not None:
+        page = read_html(webencodings.decode(data, declared)[0] if declared else data, url, name)
+    elif declared:
+        page = read_text(webencodings.decode(data, declared)[0], url, name)
+    elif (decoded := from_bytes(data).best()) is not None:
         page = read_text(str(decoded), url, name)
     else:
         raise ActionError("it is not HTML, Markdown, text or PDF")
@@ -42,7 +46,9 @@ def _looks_like_html(data: bytes, path: PurePosixPath) -> bool:
 
 
 def local_path(url: str) -> Path:
-    return Path(url2pathname(urlsplit(url).path))
+    address = urlsplit(url)
+    share = f"//{address.netloc}" if address.netloc not in ("", "localhost") else ""
+    return Path(url2pathname(share + address.path))
 
 
 def read_file(path: Path) -> Page:

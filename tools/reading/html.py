@@ -9,8 +9,8 @@ from ...core.errors import ActionError
 from ...core.evidence import Link, Page
 from .links import absolute, link_text
 
-UNSEEN = "script, style, noscript, template, svg, iframe, select, [hidden], [aria-hidden=true]"
-FURNITURE = "nav, body > header, body > footer, [role=navigation], [role=banner], [role=contentinfo], [role=search]"
+UNSEEN = "script, style, noscript, template, svg, iframe, select, del, s, strike, [hidden], [aria-hidden=true]"
+FURNITURE = "nav, body > footer, [role=navigation], [role=banner], [role=contentinfo], [role=search]"
 HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 DATES = (
     "meta[property='article:published_time'], meta[itemprop=datePublished], meta[name=date i], "
@@ -23,6 +23,7 @@ BLOCKS = re.compile(
 )
 # A term of a definition list heads its definition, as an API's name heads its documentation.
 MARKERS = {f"h{level}": "#" * level + " " for level in range(1, 7)} | {"dt": "###### ", "li": "- ", "tr": "| "}
+POINTER = re.compile(r"[¶#§🔗]|\[\d{1,3}\]")
 LONGEST_CELL = 1000
 MOST_TAGS = 1_000_000
 
@@ -62,6 +63,7 @@ class _Writer:
         # Owed before the next text. Empty elements therefore leave no trace.
         self._gap = ""
         self._marker = ""
+        self._cells = ""
         self._open = {"pre": 0, "line": 0}
 
     def write(self, root: LexborNode, unseen: set[int], furniture: set[int]) -> None:
@@ -75,21 +77,28 @@ class _Writer:
             elif node.mem_id in furniture:
                 for anchor in node.css("a[href]"):
                     self._link(anchor, -1)
-            elif node.is_element_node and node.mem_id not in unseen and not self._is_permalink(node):
+            elif node.is_element_node and node.mem_id not in unseen and not self._is_pointer(node):
                 stack.append((node.tag or "", self._enter(node)))
                 stack += reversed(list(node.iter(include_text=True)))
 
     @staticmethod
-    def _is_permalink(node: LexborNode) -> bool:
-        return node.tag == "a" and node.text(strip=True) in ("¶", "#", "§", "🔗")
+    def _is_pointer(node: LexborNode) -> bool:
+        """A permalink, or a footnote's mark, which a model would take for a passage's number."""
+        return node.tag in ("a", "sup") and bool(POINTER.fullmatch(node.text(strip=True)))
 
     def _enter(self, node: LexborNode) -> str:
         """Returns the mode that lasts until the element ends."""
         tag = node.tag or ""
         if tag == "a":
             self._link(node, self._length + len(self._gap + self._marker))
-        elif tag in ("td", "th") and self._open["line"] and not self._marker:
-            self._gap = " | "
+        elif tag == "tr":
+            self._cells = ""
+        elif tag in ("td", "th"):
+            # An empty cell keeps its place, or the next would stand in the wrong column.
+            self._gap = self._gap or " "
+            self._marker += self._cells if self._open["line"] else ""
+            span = node.attributes.get("colspan") or ""
+            self._cells = "| " * (int(span) if re.fullmatch("[1-9][0-9]?", span) else 1)
         elif (
             tag == "sup" and not self._gap and node.text(strip=True).lstrip("-−").isdigit() and not node.css_first("a")
         ):
