@@ -87,10 +87,14 @@ class Prompter:
             elif entry["kind"] == "turn":
                 results = []
                 outcomes = self.transcript.outcomes_of(index)
-                for outcome in outcomes:
+                for place, outcome in enumerate(outcomes):
                     forgotten -= 1
                     reminder = question if self.protocol == "guided" and outcome is outcomes[-1] else None
-                    results.append(self._result(outcome, numbers, reminder) if forgotten < 0 else "(No longer shown.)")
+                    results.append(
+                        self._result(_without_doubles(outcome, outcomes[:place]), numbers, reminder)
+                        if forgotten < 0
+                        else "(No longer shown.)"
+                    )
                 if entry.get("seeded"):
                     items += results
                 elif "fault" in entry:
@@ -115,6 +119,15 @@ class Prompter:
             title_chars=TITLE_CHARS,
             reminder=reminder and reminder["text"],
         )
+
+
+def _without_doubles(outcome: Outcome, before: Sequence[Outcome]) -> Outcome:
+    """Searches of one turn cannot know what the others find."""
+    shown = [ref for other in before for ref in other.get("passages", [])]
+    own = [ref for ref in outcome.get("passages", []) if ref not in shown]
+    if "findings" in outcome or own == outcome.get("passages", []):
+        return outcome
+    return {**outcome, "passages": own} if own else {"note": "It found the same passages."}
 
 
 def _append(items: list[str | Exchange], note: str) -> None:

@@ -87,6 +87,10 @@ def cite(
         def write(numbers: list[int]) -> list[int]:
             if numbers and best >= CLEAR_MATCH and all(shares[n - 1] <= best - CLEARLY_BETTER for n in numbers):
                 numbers = [shares.index(best) + 1]
+            # Small models cite all that they have read. A far weaker passage stays only if it adds a word.
+            if numbers and shares[(main := max(numbers, key=lambda n: shares[n - 1])) - 1] >= CLEAR_MATCH:
+                rest, floor = wanted - held[main - 1], shares[main - 1] - CLEARLY_BETTER / 2
+                numbers = [n for n in numbers if shares[n - 1] > floor or rest & held[n - 1]]
             cited.extend(Cited(claim.strip("|-* "), passages[number - 1]) for number in numbers)
             return [number_of(passages[number - 1]) for number in numbers]
 

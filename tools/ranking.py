@@ -1,6 +1,7 @@
 """Choose the passages and links that best serve a query and an intent."""
 
 import math
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
@@ -53,13 +54,17 @@ def bm25(documents: Sequence[Counter[str]], wanted: Mapping[str, float]) -> list
 
 
 @lru_cache(maxsize=32)
-def _indexed(page: Page) -> list[tuple[Passage, Counter[str]]]:
+def _indexed(page: Page) -> list[tuple[Passage, Counter[str], float]]:
+    """Each passage with its terms and its weight. A table of contents matches every query and answers none."""
     title = terms(page.title)
+    links = sorted((link.offset, len(link.text)) for link in page.links)
     indexed = []
     for passage in split(page):
         heading = "" if passage.text.startswith("#") else passage.heading
         words = title + terms(f"{heading} {passage.text}")
-        indexed.append((passage, Counter(words + _pairs(words))))
+        inside = links[bisect_left(links, (passage.start,)) : bisect_left(links, (passage.end,))]
+        linked = min(sum(length for _, length in inside) / (passage.end - passage.start), 1)
+        indexed.append((passage, Counter(words + _pairs(words)), 1 - linked**2 / 2))
     return indexed
 
 
@@ -79,13 +84,13 @@ def rank_passages(candidates: Sequence[Candidate], query: str, intent: str) -> l
     asked = set(terms(query or intent))
     snippets = [frozenset(terms(candidate.snippet)) for candidate in candidates]
     pool = [(rank, *indexed) for rank, candidate in enumerate(candidates) for indexed in _indexed(candidate.page)]
-    scores = bm25([counts for _, _, counts in pool], wanted)
+    scores = bm25([counts for _, _, counts, _ in pool], wanted)
     best = max(scores, default=0) or 1
     ranked = []
-    for score, (rank, passage, counts) in zip(scores, pool, strict=True):
+    for score, (rank, passage, counts, weight) in zip(scores, pool, strict=True):
         named = max(_share(_name_terms(name), asked) for name in (passage.page.title, passage.heading))
         bonus = TITLE_BONUS * named**2 + RANK_BONUS / (1 + rank) + SNIPPET_BONUS * _share(snippets[rank], counts) ** 2
-        ranked.append((score / best + bonus, passage))
+        ranked.append(((score / best + bonus) * weight, passage))
     return _with_named_pages_raised(sorted(ranked, key=lambda pair: -pair[0]))
 
 

@@ -87,9 +87,9 @@ class Corpus:
         )
 
     def _files(self) -> Iterator[tuple[bytes, str]]:
-        for folder, folders, names in os.walk(self._root):
+        for folder, folders, files in os.walk(self._root):
             folders[:] = [name for name in folders if not name.startswith(".")]
-            for path in (Path(folder, name) for name in names):
+            for path in (Path(folder, name) for name in files):
                 if path.exists() and self._inside(path):
                     stat = path.stat()
                     yield (
