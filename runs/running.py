@@ -54,7 +54,11 @@ async def read(run: RunFolder) -> Stored:
     """Needs neither the run's model nor its corpus."""
     async with _graph(run, Settings(home=run.settings().home)) as graph:
         state = await graph.aget_state(_config(run))
+        saved = await cast(AsyncSqliteSaver, graph.checkpointer).aget_tuple(_config(run))
     entries = state.values.get("transcript", [])
+    # Calls that ended while others of their turn had not are stored, but are not yet in the transcript.
+    waiting = [value for _, _, value in (saved and saved.pending_writes) or [] if isinstance(value, dict)]
+    entries += [value for value in waiting if value.get("kind") == "outcome" and value not in entries]
     if entries and not state.tasks:
         return Stored(cast(Result, {name: state.values[name] for name in Result.__annotations__}), entries, True)
     unfinished = Result(

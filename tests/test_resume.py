@@ -60,7 +60,8 @@ def test_a_run_stopped_inside_the_explorer_repeats_nothing_finished(model, web, 
     errors = process.communicate(timeout=60)[1]
     assert process.returncode == status and "Traceback" not in errors
     assert stop == "SIGKILL" or "webthinker resume r" in errors
-    assert cli("show", "r", "--json").rows[0]["status"] == "paused"
+    [shown] = cli("show", "r", "--json").rows
+    assert shown["status"] == "paused" and "It carries 212 passengers" in str(shown["trace"])
 
     before = len(model.requests)
     [result] = cli("resume", "r", "--json").rows

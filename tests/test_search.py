@@ -113,3 +113,12 @@ async def test_without_a_corpus_no_file_can_be_read(model, ask, tmp_path):
     model.script = [navigate((tmp_path / "secret.txt").as_uri()), navigate("secret.txt"), "Answer: x"]
     await ask()
     assert prompt_of(model.requests[-1]).count("only http and https") == 2
+
+
+async def test_a_document_that_the_best_passage_names_comes_with_it(model, ask, corpus):
+    (corpus / "a.md").write_text("# Salt Harbour\n\nSalt Harbour is a novel by Ines Valk.")
+    (corpus / "b.md").write_text("# Ines Valk\n\nInes Valk was born in Tarnau.")
+    (corpus / "c.md").write_text("# Pia Kolt\n\nPia Kolt was born in Norvik.")
+    model.script = [search("Salt Harbour"), "Answer: x"]
+    await ask("Where was the author of Salt Harbour born?", corpus=corpus, effort="low")
+    assert "Tarnau" in prompt_of(model.requests[1]) and "Norvik" not in prompt_of(model.requests[1])

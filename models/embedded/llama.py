@@ -6,6 +6,7 @@ import logging
 import os
 import re
 import secrets
+import shutil
 from pathlib import Path
 
 import httpx
@@ -18,6 +19,7 @@ from .weights import cache_folder, gguf_for
 log = logging.getLogger(__name__)
 DEFAULT_CONTEXT = 16384
 KEPT_PREFIXES = 8
+GPU_BUILDS = "https://github.com/xorbitsai/xllamacpp#installation"
 
 
 def idle_cores() -> int:
@@ -47,6 +49,8 @@ class LlamaEngine:
         self.process.wait_until_ready("llama.cpp", f"Check that {self._weights} is whole, or lower --context.")
         self.endpoint = Endpoint(f"{self.process.url}/v1", key)
         gpus = re.findall("^webthinker-gpu (.*)", self.process.output(), re.MULTILINE)
+        if not gpus and any(map(shutil.which, ("nvidia-smi", "rocm-smi"))):
+            log.warning("This build of llama.cpp cannot use your GPU. For one that can, see %s", GPU_BUILDS)
         self.description = f"embedded llama.cpp, {', '.join(gpus) or f'{threads} CPU thread' + 's' * (threads > 1)}"
 
     async def prime(self, prefix: str) -> None:
