@@ -13,6 +13,8 @@ class Effort:
     """Pages fetched for one search."""
     reading_bytes: int
     """Passages shown for one action. A token is about four bytes of English, or three of Chinese."""
+    list_bytes: int
+    """The same, for a question that asks for a list."""
     weakest: float
     """A result's passage is not worth its tokens below this share of the best one's score."""
     links: int
@@ -23,16 +25,33 @@ class Effort:
 
 EFFORTS: dict[EffortName, Effort] = {
     "low": Effort(
-        steps=4, explorer_steps=2, results=8, reading_bytes=1300, weakest=0.55, links=3, reply_tokens=2048, patience=1
+        steps=4,
+        explorer_steps=2,
+        results=8,
+        reading_bytes=1300,
+        list_bytes=2600,
+        weakest=0.55,
+        links=3,
+        reply_tokens=2048,
+        patience=1,
     ),
     "medium": Effort(
-        steps=40, explorer_steps=6, results=10, reading_bytes=4400, weakest=0.25, links=6, reply_tokens=8192, patience=3
+        steps=40,
+        explorer_steps=6,
+        results=10,
+        reading_bytes=4400,
+        list_bytes=6000,
+        weakest=0.25,
+        links=6,
+        reply_tokens=8192,
+        patience=3,
     ),
     "high": Effort(
         steps=120,
         explorer_steps=10,
         results=10,
         reading_bytes=12000,
+        list_bytes=16000,
         weakest=0.1,
         links=15,
         reply_tokens=16384,

@@ -1,4 +1,4 @@
-"""Tell Traditional from Simplified Chinese, and keep an answer in its question's script."""
+"""What a question's wording tells: its script, which the answer keeps, and whether it asks for a list."""
 
 import re
 from functools import cache
@@ -13,6 +13,10 @@ KANA_AND_HANGUL = "\u3040-\u30ff\uac00-\ud7af"
 HAN_RUN = re.compile(f"[{HAN}]+")
 ENGLISH_OPENING = re.compile(r"\W*(wh(at|o|ere|en|ich|y)|how|is|are|does|explain|translate) [a-z]*", re.IGNORECASE)
 ENGLISH_GRAMMAR = re.compile(r"\b(the|of|is|are|was|in|about|for|to|and)\b")
+LIST_QUESTION = re.compile(
+    r"哪些|列出|列[舉举]|\A\W*(list|compare)\b|\A\W*(which|what) (\w+ ){0,3}\w+[^\W\dsiu]s (can|are|do|does|have)\b",
+    re.IGNORECASE,
+)
 CHINESE_GRAMMAR = re.compile("[，。？的是什哪吗嗎呢]")
 
 
@@ -25,9 +29,20 @@ def simplified(text: str) -> str:
     return HAN_RUN.sub(lambda run: _converter("t2s").convert(run[0]), text)
 
 
-def _only_in(charset: str, other: str, text: str) -> int:
-    """Many characters, such as 台 and 后, belong to both scripts and so show neither."""
-    return sum(bool(char.encode(charset, "ignore")) and not char.encode(other, "ignore") for char in text)
+def _simplified_only(text: str) -> int:
+    """Not 台 or 后, which convert but are among Big5's common characters too."""
+    return sum(
+        _converter("s2tw").convert(char) != char and not b"\xa4" <= char.encode("big5", "ignore") < b"\xc7"
+        for char in text
+    )
+
+
+def _traditional_only(text: str) -> int:
+    return sum(simplified(char) != char and not char.encode("gb2312", "ignore") for char in text)
+
+
+def asks_for_list(question: str) -> bool:
+    return bool(LIST_QUESTION.search(question))
 
 
 def chinese_script(text: str) -> Script | None:
@@ -36,7 +51,7 @@ def chinese_script(text: str) -> Script | None:
     english = ENGLISH_OPENING.match(text) or (ENGLISH_GRAMMAR.search(text) and not CHINESE_GRAMMAR.search(text))
     if not han or english or re.search(f"[{KANA_AND_HANGUL}]", text):
         return None
-    traditional, simple = _only_in("big5", "gb2312", han), _only_in("gb2312", "big5", han)
+    traditional, simple = _traditional_only(han), _simplified_only(han)
     if traditional == simple:
         return "Chinese"
     return "Traditional Chinese" if traditional > simple else "Simplified Chinese"
@@ -46,5 +61,5 @@ def in_script(text: str, script: Script | None) -> str:
     """Only phrases in the other script are converted: converting a right one would spoil names such as 岳飛."""
     if script not in ("Traditional Chinese", "Simplified Chinese"):
         return text
-    way, wrong, right = ("s2tw", "gb2312", "big5") if script == "Traditional Chinese" else ("t2s", "big5", "gb2312")
-    return HAN_RUN.sub(lambda run: _converter(way).convert(run[0]) if _only_in(wrong, right, run[0]) else run[0], text)
+    way, wrong = ("s2tw", _simplified_only) if script == "Traditional Chinese" else ("t2s", _traditional_only)
+    return HAN_RUN.sub(lambda run: _converter(way).convert(run[0]) if wrong(run[0]) else run[0], text)

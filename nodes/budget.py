@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from ..core.effort import Effort
+from ..core.language import asks_for_list
 from ..core.settings import Settings
 from ..core.transcript import Limits, Transcript, total_usage
 from ..models.backend import Backend
@@ -56,7 +57,10 @@ class Budget:
     def reading_bytes(self, calls: int) -> int:
         """For each of a turn's calls. Together they get one and a half times a single call's, if that much fits."""
         fitting = (min(self.tokens, self.context) - self._kept_back()) * BYTES_PER_TOKEN / LABELS
-        return int(min(self.effort.reading_bytes, min(1.5 * self.effort.reading_bytes, fitting) / calls))
+        single = (
+            self.effort.list_bytes if asks_for_list(self.transcript.question["text"]) else self.effort.reading_bytes
+        )
+        return int(min(single, min(1.5 * single, fitting) / calls))
 
     def explorer_share(self, explorers: int) -> Limits | None:
         """None where too little is left to be worth a context of its own."""

@@ -30,7 +30,7 @@ async def _navigate(job: Job) -> Outcome:
     ranked = await asyncio.to_thread(rank_passages, [Candidate(page)], job.intent, background)
     passages = select(ranked, job.room, job.seen)
     outcome = await job.outcome([page], passages, job.intent)
-    return outcome if passages else {**outcome, "note": "The page holds no text that you have not read."}
+    return outcome if passages else {**outcome, "note": "The page has no text."}
 
 
 async def _open(job: Job, target: str) -> Page:

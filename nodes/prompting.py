@@ -10,7 +10,7 @@ import jinja2
 
 from ..core.actions import NAVIGATE, SEARCH
 from ..core.evidence import Passage, passage_key
-from ..core.language import chinese_script
+from ..core.language import asks_for_list, chinese_script
 from ..core.settings import ProtocolName
 from ..core.transcript import Outcome, Question, Transcript
 from ..models.protocols.base import Conversation, Exchange, Offer
@@ -29,6 +29,8 @@ TEMPLATES = jinja2.Environment(
 )
 CONTROL_TOKEN = re.compile(r"<(?=[|｜]|/?(?:think|tool_call|tool_response)>)")
 TITLE_CHARS = 80
+WORTH_OPENING = 1500
+"""Unread characters. A small model opens whatever it is offered, and a search finds the rest of a short page."""
 
 
 def _body(text: str, title: str) -> str:
@@ -58,7 +60,9 @@ class Prompter:
         shown: dict[str, int] = {}
         for passage in self.passages:
             shown[passage.page.hash] = shown.get(passage.page.hash, 0) + len(passage.text)
-        unread = [p.page.title[:TITLE_CHARS] for p in self.passages if shown[p.page.hash] < 0.9 * len(p.page.text)]
+        unread = [
+            p.page.title[:TITLE_CHARS] for p in self.passages if len(p.page.text) - shown[p.page.hash] > WORTH_OPENING
+        ]
         links = [link["text"] for outcome in self.transcript.outcomes for link in outcome.get("links", [])]
         question = self.transcript.question["text"]
         steps = list(self.transcript.steps())
@@ -70,6 +74,7 @@ class Prompter:
             exploring=self.agent.exploring,
             bilingual=sum(char.isalpha() and ord(char) > 0x24F for char in question) > len(question.split()),
             chinese=chinese_script(question) is not None,
+            wants_table=asks_for_list(question),
             targets=[target for target in dict.fromkeys(links + unread) if target not in opened],
             citable=range(1, len(self.passages) + 1),
             fresh=[number for number, passage in enumerate(self.passages, 1) if passage.ref in latest],

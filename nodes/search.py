@@ -30,4 +30,4 @@ async def _search(job: Job, explorer: Runnable[Any, Any] | None) -> Outcome:
     ranked = await asyncio.to_thread(rank_passages, candidates, query, intent)
     passages = select(ranked, job.room, job.seen, job.budget.effort.weakest)
     outcome = await job.outcome([candidate.page for candidate in candidates], passages, query)
-    return outcome if passages else {**outcome, "note": "The results hold nothing that you have not read."}
+    return outcome if passages else {**outcome, "note": "The results have no text."}

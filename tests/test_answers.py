@@ -50,7 +50,7 @@ async def test_code_and_years_in_brackets_are_not_citations(answer):
     [
         ("這座燈塔是什麼時候點亮的？", "Traditional", "灯塔于 1874 年点亮", "燈塔於 1874 年點亮"),
         ("这座灯塔是什么时候点亮的？", "Simplified", "燈塔於 1874 年點亮", "灯塔于 1874 年点亮"),
-        ("OpenAI 有哪些模型？它們有什麼區別？", "Traditional", "区别", "區別"),
+        ("OpenAI 有哪些模型？它們有什麼區別？", "Traditional", "区别，适合", "區別，適合"),
         ("read timeout 和 connect timeout 區別？", "Traditional", "岳飛、台積電", "岳飛、台積電"),
         ("What does 灯塔 mean?", None, "燈塔 is a lighthouse", "燈塔 is a lighthouse"),
         ("この灯台はいつ点灯しましたか？", None, "1874年に点灯", "1874年に点灯"),

@@ -81,7 +81,7 @@ def cite(
     def marked(sentence: str) -> str:
         claim = without_marks(sentence, len(passages))
         wanted = set(terms(claim))
-        shares = [len(wanted & words) / (len(wanted) or 1) for words in held]
+        shares = [_share(wanted, words) for words in held]
         best = max(shares, default=0)
 
         def write(numbers: list[int]) -> list[int]:
@@ -103,6 +103,13 @@ def cite(
         parts += [text[done:start], marked(text[start:end])]
         done = end
     return "".join(parts) + text[done:], list(dict.fromkeys(cited))
+
+
+def _share(claim: set[str], passage: set[str]) -> float:
+    """Against an English passage, a Chinese claim is judged by its names and figures, if it has a few."""
+    latin = set(filter(str.isascii, claim))
+    judged = latin if len(latin) >= 3 and all(map(str.isascii, passage)) else claim
+    return len(judged & passage) / (len(judged) or 1)
 
 
 def _claims(text: str, count: int) -> Iterator[tuple[int, int]]:

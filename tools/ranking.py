@@ -110,18 +110,21 @@ def select(
 ) -> list[Passage]:
     """The best unseen passages that fit in `room` bytes, each page's together and in reading order.
 
-    Those that score below `weakest` times the best of all are left out, though never the first.
+    Those that score below `weakest` times the best of all are left out. If that leaves nothing, the best is given
+    again: a second look at it serves a model better than a first look at something irrelevant.
     """
     chosen: dict[str, Passage] = {}
     for score, passage in ranked:
         if passage_key(passage.ref) in seen or passage.text in chosen:
             continue
         room -= len(passage.text.encode())
-        if chosen and (room < 0 or score < weakest * ranked[0][0]):
+        if (chosen and room < 0) or score < weakest * ranked[0][0]:
             break
         chosen[passage.text] = passage
     pages = [passage.page.hash for passage in chosen.values()]
-    return sorted(chosen.values(), key=lambda passage: (pages.index(passage.page.hash), passage.start))
+    return [passage for _, passage in ranked[:1] if not chosen] + sorted(
+        chosen.values(), key=lambda passage: (pages.index(passage.page.hash), passage.start)
+    )
 
 
 def rank_links(passages: Sequence[Passage], query: str, intent: str, limit: int) -> list[Link]:

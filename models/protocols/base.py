@@ -41,6 +41,7 @@ class Offer:
     bilingual: bool = False
     """The question is not in English, the language of most sources."""
     chinese: bool = False
+    wants_table: bool = False
     targets: Sequence[str] = ()
     citable: Sequence[int] = ()
     fresh: Sequence[int] = ()

@@ -108,11 +108,13 @@ def _forms(offer: Offer) -> list[list[Line]]:
     if _must_search(offer):
         own = [[Line(action.label, longest=500)] for action in offer.actions if not action.argument]
         return [[search, ENGLISH_SEARCH] if offer.bilingual else [search], *own]
-    # Offered earlier, giving up is what a small model does.
-    allowed = [[MISSING, Line(ANSWER.label, choices=[NOT_FOUND])]] if offer.closing or not offer.citable else []
+    # Offered earlier, or in place of part of a list, giving up is what a small model does.
+    may_give_up = not offer.citable or (offer.closing and not offer.wants_table)
+    allowed = [[MISSING, Line(ANSWER.label, choices=[NOT_FOUND])]] if may_give_up else []
     if offer.citable:
         missing = MISSING if offer.closing else NOTHING_MISSING
-        allowed += [[missing, ANSWER, SOURCES], [missing, COLUMNS, ROW, UNCHECKED, ANSWER]]
+        allowed.append([missing, COLUMNS, ROW, UNCHECKED, ANSWER])
+        allowed += [] if offer.wants_table else [[missing, ANSWER, SOURCES]]
     for action in () if offer.closing else offer.actions:
         if action is not NAVIGATE:
             allowed.append([MISSING, search if action is SEARCH else Line(action.label, longest=500)])
@@ -139,7 +141,7 @@ def _final(filled: Filled) -> Final:
         return list(dict.fromkeys(text for label, text in filled if label == line.label))
 
     # The last thought is the explanation: writing it twice would cost a CPU several seconds.
-    found = re.sub(r"\A\[\d+\] (says )?(that )?", "", " ".join(lines(FOUND)))
+    found = re.sub(r"\A(\[\d+\] ?)+(says )?(that )?", "", " ".join(lines(FOUND)))
     marks = "".join(f"[{number}]" for text in lines(SOURCES) for number in re.findall(r"\d+", text))
     parts = [f"{found} {marks}"] if marks and found else [marks]
     if lines(COLUMNS) and lines(ROW):
