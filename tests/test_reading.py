@@ -31,11 +31,14 @@ def test_html_keeps_its_structure_and_drops_what_no_reader_sees(read, web):
     assert row["links"] == [{"text": "About", "url": f"{web.url}/about"}]
 
 
-@pytest.mark.parametrize(("charset", "text"), [("gbk", "灯塔"), ("gb2312", "朱镕基"), ("big5", "燈塔")])
+@pytest.mark.parametrize(("charset", "text"), [("gbk", "灯塔"), ("big5", "燈塔")])
 def test_a_declared_charset(read, charset, text):
-    codec = charset.replace("gb2312", "gbk")  # as browsers read that label
-    assert read(page("T", text).encode(codec), f"text/html; charset={charset}")["text"] == text
-    assert read(page("T", text, f'<meta charset="{charset}">').encode(codec))["text"] == text
+    assert read(page("T", text).encode(charset), f"text/html; charset={charset}")["text"] == text
+    assert read(page("T", text, f'<meta charset="{charset}">').encode(charset))["text"] == text
+
+
+def test_a_headers_label_means_what_it_does_to_a_browser(read):
+    assert read(page("T", "朱镕基").encode("gbk"), "text/html; charset=gb2312")["text"] == "朱镕基"
 
 
 def test_a_pdf_is_known_by_its_content(read):
