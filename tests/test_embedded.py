@@ -131,3 +131,11 @@ def test_vllm_is_started_for_the_run_and_stopped_after_it(documents, tmp_path):
     output, errors = run("ask", "q", "--vllm", "--model", "own/big", "--corpus", documents, **paths).communicate()
     assert output.startswith("own/big") and "local vLLM" in errors
     assert not psutil.pid_exists(int((tmp_path / "vllm.pid").read_text()))
+
+
+@pytest.mark.parametrize("thinking", ["--thinking", "--no-thinking"])
+def test_the_real_engine_accepts_the_grammar_with_and_without_thinking(tiny, documents, cli, tmp_path, thinking):
+    """The tiny model under a name whose profile thinks."""
+    named = shutil.copy(tiny, tmp_path / "smollm3.gguf")
+    ran = cli("ask", "q", "--model", named, "--corpus", documents, thinking, "--max-steps", 1, "--max-time", 5)
+    assert ran.status == 0 and ("<think>" in ran.err) == (thinking == "--thinking")

@@ -40,7 +40,7 @@ def grammar(first: Line, forms: Sequence[Sequence[Line]], citable: Sequence[int]
     def rule(line: Line) -> str:
         return f"({_literal(chr(10) + line.label + ': ')} {value(line)}){{1,{line.most}}}"
 
-    thought = '"<think>\\n" ([^\\n<]{1,700} "\\n"{1,2}){1,6} "</think>\\n" ' if thinking else ""
+    thought = '"<think>\\n" ([^\\n<]+ "\\n"{1,2}){1,4} "</think>\\n" ' if thinking else ""
     return "\n".join(
         [
             f"root ::= {thought}{_literal(first.label + ': ')} {value(first)} "
