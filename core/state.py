@@ -8,6 +8,7 @@ from langgraph.channels import DeltaChannel, EphemeralValue
 from langgraph.graph.message import add_messages
 from typing_extensions import TypedDict
 
+from .report import Verdict
 from .transcript import Entry, Usage
 
 Status = Literal["done", "budget", "paused", "failed"]
@@ -24,7 +25,9 @@ class Citation(TypedDict):
     claim: str
     source: int
     quote: str
-    verdict: Literal["supported", "unsupported", "uncertain"]
+    page: int | None
+    """Of a PDF, counted from 1."""
+    verdict: Verdict
 
 
 class Result(TypedDict):
@@ -35,6 +38,10 @@ class Result(TypedDict):
     report: str
     sources: list[Source]
     citations: list[Citation]
+    """In a report, one for each mark, in the marks' order."""
+    uncited: list[str]
+    """A report's claims that give a figure and have no source."""
+    plan: str
     usage: Usage
     seconds: float
 

@@ -1,0 +1,63 @@
+"""A report as it is stored: sections of checked claims, and the changes that made them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+from .evidence import PassageRef
+
+Verdict = Literal["supported", "unsupported", "uncertain"]
+
+
+class Support(TypedDict):
+    passage: PassageRef
+    start: int
+    end: int
+    """The quote's span in the page."""
+
+
+class Piece(TypedDict):
+    """A sentence or a table's cell, without its marks."""
+
+    lead: str
+    """The Markdown between the last piece and this one: white space, a bullet, a table's bars."""
+    text: str
+    kind: Literal["sentence", "cell", "label", "code"]
+    labels: NotRequired[str]
+    """A cell's row and column, without which it says nothing."""
+    subject: NotRequired[str]
+    """Which of the things compared it was written about."""
+    verdict: NotRequired[Verdict]
+    support: NotRequired[list[Support]]
+
+
+class Section(TypedDict):
+    heading: str
+    pieces: list[Piece]
+    summary: NotRequired[bool]
+
+
+class Change(TypedDict):
+    """Takes the section at `old` out, and puts `section` (or else that one) in at `new`."""
+
+    old: NotRequired[int]
+    new: NotRequired[int]
+    section: NotRequired[Section]
+
+
+def applied(changes: Iterable[Change]) -> list[Section]:
+    sections: list[Section] = []
+    for change in changes:
+        taken = sections.pop(change["old"]) if "old" in change else None
+        if "new" in change and (section := change.get("section", taken)):
+            sections.insert(change["new"], section)
+    return sections
+
+
+def claim_of(piece: Piece) -> str:
+    return f"{piece['labels']}: {piece['text']}" if piece.get("labels") else piece["text"]
+
+
+def claims(sections: Sequence[Section]) -> Iterator[Piece]:
+    return (piece for section in sections for piece in section["pieces"] if "verdict" in piece)

@@ -1,0 +1,1 @@
+"""Check a claim against passages by their wording alone."""
