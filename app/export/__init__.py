@@ -1,0 +1,48 @@
+"""A report as a file, in the format that the file's suffix names."""
+
+from importlib import import_module
+from pathlib import Path
+
+from ...core.errors import UsageError, WebThinkerError
+from ...core.state import Result
+from .files import cannot_write, replace_file, try_writing
+
+__all__ = ["check_output", "export"]
+
+# Modules by name, each with a `render(result) -> bytes`, so that a format's libraries load only when it is asked for.
+FORMATS = {
+    ".md": "markdown",
+    ".markdown": "markdown",
+    ".html": "webpage",
+    ".htm": "webpage",
+    ".pdf": "pdf",
+    ".docx": "word",
+    ".csv": "audit",
+}
+
+
+def _format_of(path: Path) -> str:
+    if module := FORMATS.get(path.suffix.lower()):
+        return module
+    raise UsageError(f"Cannot tell a format from {str(path)!r}: end the name with .md, .html, .pdf, .docx or .csv.")
+
+
+def check_output(path: Path) -> None:
+    """Raises UsageError now if `export` could not write there later. Changes no file."""
+    try:
+        try_writing(path)
+    except (OSError, ValueError) as error:
+        raise UsageError(cannot_write(path, error)) from error
+    _format_of(path)
+
+
+def export(result: Result, path: Path) -> None:
+    """Writes the whole file, or leaves what was there."""
+    module = _format_of(path)
+    if not result["report"].strip():
+        raise UsageError(f"Run {result['run_id']} has no report to export: `webthinker report TOPIC` writes one.")
+    content = import_module(f".{module}", __name__).render(result)
+    try:
+        replace_file(path, content)
+    except (OSError, ValueError) as error:
+        raise WebThinkerError(cannot_write(path, error)) from error

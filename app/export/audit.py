@@ -1,0 +1,33 @@
+"""A CSV table of every claim, with its quote and verdict."""
+
+import csv
+import io
+import re
+
+from ...core.state import Result
+from .safety import clean
+
+COLUMNS = ["claim", "quote", "source", "page", "verdict", "number", "title"]
+# Where lists are separated by semicolons, Excel also starts a cell after each of them, and after each line break.
+FORMULA_START = re.compile(r'(?:\A(?=\s*[=+\-@＝＋－＠])|(?<=[;\n])(?="*[=+\-@＝＋－＠]))')
+# Excel spills what exceeds 32,767 UTF-16 units into new cells, and a character may take two.
+LONGEST_CELL = 16_000
+
+
+def _cell(value: object) -> str:
+    text = FORMULA_START.sub("'", clean("" if value is None else str(value)))
+    return text if len(text) <= LONGEST_CELL else text[:LONGEST_CELL] + "…"
+
+
+def render(result: Result) -> bytes:
+    sources = {source["id"]: {"source": source["url"], "title": source["title"]} for source in result["sources"]}
+    rows: list[dict[str, object]] = [
+        {**citation, "source": "", "number": citation["source"], **sources.get(citation["source"], {})}
+        for citation in result["citations"]
+    ]
+    rows += [{"claim": claim, "verdict": "unsupported"} for claim in result["uncited"]]
+    table = io.StringIO()
+    writer = csv.writer(table)
+    writer.writerow(COLUMNS)
+    writer.writerows([_cell(row.get(column)) for column in COLUMNS] for row in rows)
+    return table.getvalue().encode("utf-8-sig")

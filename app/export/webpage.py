@@ -1,0 +1,28 @@
+"""One HTML file that needs no script and makes no request."""
+
+import base64
+import hashlib
+from importlib.resources import files
+
+from jinja2 import Environment, StrictUndefined
+
+from ...core.state import Result
+from .document import read_report
+from .words import chinese_variant, is_chinese
+
+TEMPLATES = files(__package__) / "templates"
+
+
+def render(result: Result) -> bytes:
+    document = read_report(result)
+    style = (TEMPLATES / "report.css").read_text("utf-8")
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    page = environment.from_string((TEMPLATES / "report.html").read_text("utf-8")).render(
+        document=document,
+        words=document.words,
+        sources={source.id: source for source in document.quoted},
+        style=style,
+        style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+        language_of=lambda text: chinese_variant(text) if is_chinese(text) else document.language,
+    )
+    return page.encode()

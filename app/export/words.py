@@ -1,0 +1,60 @@
+"""The few words that an export adds to a report, and the language that they are in."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from ...core.language import HAN_RUN, chinese_script
+from ...core.report import Verdict
+
+Language = Literal["en", "zh-Hans", "zh-Hant"]
+SAMPLE_LENGTH = 1000
+
+
+@dataclass(frozen=True)
+class Words:
+    report: str
+    quotes: str
+    legend: str
+    page: str
+    verdicts: dict[Verdict, str]
+
+
+WORDS: dict[Language, Words] = {
+    "en": Words(
+        "Report",
+        "Quotes",
+        "The mark 1.2 stands for the second quote from source 1. After it, ? means uncertain and ! unsupported.",
+        "page {}",
+        {"supported": "Supported", "uncertain": "Uncertain", "unsupported": "Unsupported"},
+    ),
+    "zh-Hans": Words(
+        "报告",
+        "引文",
+        "标记 1.2 表示来源 1 的第二条引文；其后的 ? 表示不确定，! 表示无依据。",
+        "第 {} 页",
+        {"supported": "有依据", "uncertain": "不确定", "unsupported": "无依据"},
+    ),
+    "zh-Hant": Words(
+        "報告",
+        "引文",
+        "標記 1.2 表示來源 1 的第二條引文；其後的 ? 表示不確定，! 表示無依據。",
+        "第 {} 頁",
+        {"supported": "有依據", "uncertain": "不確定", "unsupported": "無依據"},
+    ),
+}
+
+
+def is_chinese(text: str) -> bool:
+    return len("".join(HAN_RUN.findall(text))) > len(re.findall("[A-Za-z]+", text))
+
+
+def chinese_variant(*texts: str) -> Language:
+    """By the first text whose characters tell the two scripts apart."""
+    for text in texts:
+        script = chinese_script("".join(HAN_RUN.findall(text))[:SAMPLE_LENGTH])
+        if script == "Traditional Chinese":
+            return "zh-Hant"
+        if script == "Simplified Chinese":
+            break
+    return "zh-Hans"
