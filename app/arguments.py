@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 from ..core.errors import UsageError
 from ..core.settings import SETTINGS_FILE, Settings, flag
 
-ALL_GROUPS = ("model", "sources", "limits", "storage", "output")
+ALL_GROUPS = ("model", "sources", "report", "checking", "limits", "storage", "output")
 EPILOG = f"Each setting is also a variable, such as WEBTHINKER_BASE_URL, and a key of {SETTINGS_FILE}."
 
 
@@ -29,13 +29,26 @@ def build_parser() -> Parser:
         _add_settings(added, (*groups, "output"))
         return added
 
-    ask = command("ask", "answer a question, with quoted sources", ALL_GROUPS)
+    ask = command(
+        "ask", "answer a question, with quoted sources", tuple(each for each in ALL_GROUPS if each != "report")
+    )
     ask.add_argument("question", nargs="+", metavar="QUESTION")
+    report = command("report", "write a report in which every cited claim is checked", ALL_GROUPS)
+    report.add_argument("topic", nargs="+", metavar="TOPIC")
     resume = command("resume", "carry on a run that was stopped, or follow up a finished one", ALL_GROUPS)
     resume.add_argument("run", metavar="RUN")
-    resume.add_argument("reply", nargs="?", metavar="REPLY", help="a follow-up question")
+    resume.add_argument("reply", nargs="?", metavar="REPLY", help="a follow-up, or a comment on a paused plan")
     command("runs", "list the runs", ("storage",))
-    command("show", "print a run with its trace", ("storage",)).add_argument("run", metavar="RUN")
+    show = command("show", "print a run with its trace, or export its report", ("storage",))
+    show.add_argument("run", metavar="RUN")
+    for writer in (report, resume, show):
+        writer.add_argument(
+            "-o", "--output", metavar="FILE", help="write the report as .md, .html, .pdf, .docx or .csv"
+        )
+    verify = command("verify", "check claims against their evidence", ("model", "checking"))
+    verify.add_argument(
+        "claims", metavar="CLAIMS.jsonl", help='a line {"claim": …, "evidence": …} for each, or - for standard input'
+    )
     search = command("search", "search without a model", ("sources", "storage"))
     search.add_argument("query", nargs="+", metavar="QUERY")
     read = command("read", "print pages or files as the agent reads them", ("sources", "storage"))

@@ -10,7 +10,7 @@ from collections.abc import Coroutine
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..core.errors import ActionError, UsageError, WebThinkerError
 from ..core.evidence import Page
@@ -18,7 +18,11 @@ from ..core.settings import Settings
 from ..runs.folder import RunFolder, run_ids
 from .arguments import given_settings
 from .progress import Progress
-from .text import cost_text, one_line, printable, result_text, trace_lines
+from .review import ask_about
+from .text import cost_text, one_line, printable, stored_text, trace_lines, verdict_text
+
+if TYPE_CHECKING:
+    from ..runs.running import Stored
 
 log = logging.getLogger("webthinker")
 T = TypeVar("T")
@@ -60,34 +64,86 @@ class Commands:
     progress: Progress
 
     def ask(self) -> int:
+        return self._begin(" ".join(self.arguments.question), "ask")
+
+    def report(self) -> int:
+        return self._begin(" ".join(self.arguments.topic), "report")
+
+    def _begin(self, text: str, mode: str) -> int:
+        from ..core.brief import brief_for
         from ..graphs import research_graph
         from ..nodes.start import question_entry
 
         # Bad usage is refused before a run is left behind.
-        question = question_entry(" ".join(self.arguments.question))["text"]
+        question, output = question_entry(text)["text"], self._output()
         research_graph(self.settings)
-        return self._advance(RunFolder.create(self.settings, question), self.settings, None)
+        if mode == "report":
+            brief_for(question, self.settings, 0)
+        return self._advance(RunFolder.create(self.settings, question, mode), self.settings, None, output)
 
     def resume(self) -> int:
         run = RunFolder.open(self.settings.folder, self.arguments.run)
-        return self._advance(run, run.settings(**given_settings(self.arguments)), self.arguments.reply)
+        settings = run.settings(**given_settings(self.arguments))
+        return self._advance(run, settings, self.arguments.reply, self._output(run))
 
-    def _advance(self, run: RunFolder, settings: Settings, reply: str | None) -> int:
+    def _output(self, run: RunFolder | None = None) -> Path | None:
+        """A run that stopped before its report was written remembers where to."""
+        from .export import check_output
+
+        given = getattr(self.arguments, "output", None)
+        if given is not None and run and run.record.mode != "report":
+            raise UsageError(f"Run {run.record.run_id} is an answer, not a report. Leave out -o, or use --json.")
+        if given is None and not (run and run.record.output):
+            return None
+        path = Path(run.record.output if given is None and run else str(given)).expanduser().absolute()
+        check_output(path)
+        return path
+
+    def _advance(self, run: RunFolder, settings: Settings, reply: str | None, output: Path | None) -> int:
         from ..runs.running import advance, read
 
         home = f" --home {_quoted(str(self.settings.home))}" if self.settings.home else ""
+        resume = f"webthinker resume {run.record.run_id}{home}"
         self.progress.line(f"Run {run.record.run_id}", "dim")
+        run.record.output = str(output or "")
         try:
-            result = _run(advance(run, settings, reply, self.progress.show))
+            stored = _run(advance(run, settings, reply, self.progress.show))
+            while stored.reviewing and sys.stdin.isatty() and not self.settings.json:
+                reply = ask_about(stored.result["plan"], self.progress)
+                stored = _run(advance(run, settings, reply, self.progress.show))
         except (WebThinkerError, OSError, KeyboardInterrupt) as error:
             if run.record.status == "failed" or isinstance(error, KeyboardInterrupt):
-                error.add_note(f"To carry on: webthinker resume {run.record.run_id}{home}")
+                error.add_note(f"To carry on: {resume}")
             if self.settings.json and run.record.status == "failed":
                 self._print(_run(read(run)).result, "")
             raise
         self.progress.line("")
-        self._print(result, result_text(result))
-        self.progress.line("\n" + cost_text(result), "dim")
+        self._print(stored.result, stored_text(stored, with_report=not output))
+        if stored.reviewing:
+            self.progress.line(f"\nTo accept the plan: {resume}\nTo change it, add a comment or the edited plan.")
+        elif output:
+            self._export(stored, output)
+            run.record.output = ""
+            run.save()
+        self.progress.line("\n" + cost_text(stored.result), "dim")
+        return 0
+
+    def _export(self, stored: "Stored", output: Path) -> None:
+        from .export import export
+
+        if not stored.report["report"]:
+            raise WebThinkerError(f"Run {stored.result['run_id']} has no section, so {output} was not written.")
+        export(stored.report, output)
+        self.progress.line(f"Wrote {output}")
+
+    def verify(self) -> int:
+        from .verify import read_rows, verified
+
+        async def print_all() -> None:
+            async for row in verified(read_rows(self.arguments.claims), self.settings):
+                self._print(row, verdict_text(row))
+
+        _run(print_all())
         return 0
 
     def runs(self) -> int:
@@ -116,11 +172,17 @@ class Commands:
         from ..runs.running import read
         from ..tools.store import SqlitePageStore
 
-        stored = _run(read(RunFolder.open(self.settings.folder, self.arguments.run)))
+        run = RunFolder.open(self.settings.folder, self.arguments.run)
+        output = None if self.arguments.output is None else self._output(run)
+        stored = _run(read(run))
+        if output:
+            self._export(stored, output)
+            self._print(stored.result, "")
+            return 0
         hashes = [page for entry in stored.transcript if entry["kind"] == "outcome" for page in entry.get("pages", [])]
         pages = _run(SqlitePageStore(self.settings.folder).get(hashes))
         trace = list(trace_lines(stored.transcript, pages)) if stored.transcript else []
-        parts = ("\n".join(trace), result_text(stored.result), cost_text(stored.result))
+        parts = ("\n".join(trace), stored_text(stored, with_report=True), cost_text(stored.result))
         self._print({**stored.result, "trace": trace}, "\n\n".join(filter(None, parts)))
         return 0
 

@@ -33,6 +33,8 @@ class Progress(logging.Handler):
             self._waiting[speaker] = self._waiting.get(speaker, "") + event["text"]
             if self._speaker == speaker:
                 self._stream(self._waiting.pop(speaker), margin)
+        elif event["event"] == "writing":
+            self._stream(event["text"], "    ")
         elif event["event"] == "turn":
             self._end_line()
             self._stream(self._waiting.pop(speaker, ""), margin)
@@ -44,8 +46,8 @@ class Progress(logging.Handler):
         elif event["event"] == "outcome":
             for page in event["pages"]:
                 self.line(f"{margin}    {page['title']} <{page['url']}>", "green")
-            if event["note"]:
-                self.line(f"{margin}    {event['note']}", "yellow")
+            for line in event["note"].splitlines():
+                self.line(f"{margin}    {line}", "yellow")
 
     def line(self, text: str, style: str = "") -> None:
         self._end_line()

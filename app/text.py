@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from ..core.evidence import Page
-from ..core.state import Result
+from ..core.state import Citation, Result
 from ..core.transcript import Call, Entry, Transcript
+
+if TYPE_CHECKING:
+    from ..runs.running import Stored
 
 # A page or a model must not be able to move the cursor or retitle the window.
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -20,21 +24,35 @@ def one_line(text: str) -> str:
 
 
 def call_text(call: Call) -> str:
-    return f"{call['name']}: {one_line(' · '.join(str(value) for value in call['args'].values() if value))}"
+    given = one_line(" · ".join(str(value) for value in call["args"].values() if value))
+    return f"{call['name']}: {given}" if given else call["name"]
 
 
-def result_text(result: Result) -> str:
+def stored_text(stored: "Stored", with_report: bool) -> str:
+    result, report = stored.result, stored.report
+    if stored.reviewing:
+        return result["plan"]
+    if report["report"] and not (stored.finished and Transcript(stored.transcript).only_asks):
+        return "\n\n".join(
+            filter(None, (report["report"].rstrip() if with_report else result["answer"], result["explanation"]))
+        )
+    return _answer_text(result, result["citations"][len(report["citations"]) :])
+
+
+def _answer_text(result: Result, citations: Sequence[Citation]) -> str:
     parts = [result["answer"], result["explanation"]]
     for source in result["sources"]:
         quotes = dict.fromkeys(
-            one_line(each["quote"]) for each in result["citations"] if each["source"] == source["id"]
+            f"“{one_line(each['quote'])}” ({each['verdict']})" for each in citations if each["source"] == source["id"]
         )
-        lines = [
-            f"[{source['id']}] {source['title']}" + (f" ({source['date']})" if source["date"] else ""),
-            source["url"],
-        ]
-        parts.append("\n    ".join([*lines, *(f"“{quote}”" for quote in quotes)]))
+        title = f"[{source['id']}] {source['title']}" + (f" ({source['date']})" if source["date"] else "")
+        parts += ["\n    ".join([title, source["url"], *quotes])] if quotes else []
     return "\n\n".join(filter(None, parts))
+
+
+def verdict_text(row: Mapping[str, str]) -> str:
+    quote = f"\n{'':13}“{one_line(row['quote'])}”" if row["quote"] else ""
+    return f"{row['verdict']:13}{one_line(row['claim'])}{quote}"
 
 
 def cost_text(result: Result) -> str:
@@ -52,6 +70,9 @@ def trace_lines(entries: Sequence[Entry], pages: Mapping[str, Page]) -> Iterator
     for index, entry in enumerate(entries):
         if entry["kind"] == "question":
             yield f"Question: {one_line(entry['text'])}"
+        elif entry["kind"] == "plan" and entry["accepted"]:
+            yield from (f"  Plan: {one_line(item)}" for item in entry["sections"])
+            yield from (f"  Comment: {one_line(comment)}" for comment in entry["comments"])
         elif entry["kind"] == "turn":
             thoughts = (entry.get("reasoning", ""), entry.get("text", ""), entry.get("fault", ""))
             yield from (f"  {one_line(thought)}" for thought in thoughts if thought.strip())
@@ -64,5 +85,4 @@ def trace_lines(entries: Sequence[Entry], pages: Mapping[str, Page]) -> Iterator
                 for ref in outcome.get("passages", []):
                     page = pages[ref["page"]]
                     yield f"    passage {numbered.index(ref) + 1}: {page.title} <{page.url}>"
-                if note := outcome.get("note"):
-                    yield f"    {note}"
+                yield from (f"    {line}" for line in outcome.get("note", "").splitlines())

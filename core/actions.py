@@ -17,6 +17,8 @@ class Action:
     result_tag: str = "tool_result"
     argument: str | None = None
     """The argument that stands bare in a tag or a line. Without one, the arguments are written as JSON."""
+    detail: str | None = None
+    """The argument that follows it, from the next line on."""
 
     def missing(self, args: Mapping[str, Any]) -> list[str]:
         return [
@@ -50,3 +52,54 @@ NAVIGATE = Action(
     result_tag="click_result",
     argument="target",
 )
+DRAFT = Action(
+    "draft",
+    "Have one section of the report written from all the pages read so far.",
+    {
+        "type": "object",
+        "properties": {
+            "section": {"type": "string", "description": "Its heading"},
+            "instructions": {"type": "string", "description": "What it should cover"},
+        },
+        "required": ["section"],
+    },
+    node="draft",
+    label="Draft",
+    tag="write_section",
+    result_tag="",
+    argument="section",
+    detail="instructions",
+)
+CHECK = Action(
+    "check",
+    "See the report's outline and what is wrong with it.",
+    {"type": "object", "properties": {}},
+    node="check",
+    label="Check",
+    tag="check_article",
+    result_tag="",
+)
+OPERATIONS = ("rewrite", "insert", "move", "rename", "remove")
+EDIT = Action(
+    "edit",
+    "Change one section of the report.",
+    {
+        "type": "object",
+        "properties": {
+            "section": {"type": "string", "description": "Its heading; for insert, the new one"},
+            "instructions": {
+                "type": "string",
+                "description": "What to change. To rename: the new heading. To move or insert: before or after which",
+            },
+            "operation": {"type": "string", "enum": list(OPERATIONS), "default": "rewrite"},
+        },
+        "required": ["section"],
+    },
+    node="edit",
+    label="Edit",
+    tag="edit_article",
+    result_tag="",
+    argument="section",
+    detail="instructions",
+)
+READING, WRITING = (SEARCH, NAVIGATE), (DRAFT, CHECK, EDIT)

@@ -8,6 +8,12 @@ from .settings import EffortName
 @dataclass(frozen=True)
 class Effort:
     steps: int
+    report_steps: int
+    """Turns, the explorer's included, where --max-steps is not given."""
+    words: int
+    """A report's length, where none is asked for."""
+    section_bytes: int
+    """Passages that the writer of one section is given."""
     explorer_steps: int
     results: int
     """Pages fetched for one search."""
@@ -26,6 +32,9 @@ class Effort:
 EFFORTS: dict[EffortName, Effort] = {
     "low": Effort(
         steps=4,
+        report_steps=30,
+        words=1000,
+        section_bytes=4000,
         explorer_steps=2,
         results=8,
         reading_bytes=1300,
@@ -37,6 +46,9 @@ EFFORTS: dict[EffortName, Effort] = {
     ),
     "medium": Effort(
         steps=40,
+        report_steps=120,
+        words=2000,
+        section_bytes=5600,
         explorer_steps=6,
         results=10,
         reading_bytes=4400,
@@ -48,6 +60,9 @@ EFFORTS: dict[EffortName, Effort] = {
     ),
     "high": Effort(
         steps=120,
+        report_steps=400,
+        words=4000,
+        section_bytes=16000,
         explorer_steps=10,
         results=10,
         reading_bytes=12000,

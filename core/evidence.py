@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from bisect import bisect_right
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -25,6 +26,14 @@ class Page:
     links: tuple[Link, ...] = ()
     snippet_only: bool = False
     """The page could not be fetched, and the text is what a search engine showed of it."""
+    page_starts: tuple[int, ...] = ()
+    """Where each page of a PDF begins in the text."""
+
+    def __hash__(self) -> int:
+        return hash(self.text)  # a string remembers its hash, and thousands of links would not
+
+    def page_at(self, offset: int) -> int | None:
+        return bisect_right(self.page_starts, offset) or None
 
     @cached_property
     def hash(self) -> str:
@@ -36,7 +45,8 @@ class Page:
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
         values = json.loads(text)
-        return cls(**{**values, "links": tuple(Link(*link) for link in values["links"])})
+        links = tuple(Link(*link) for link in values["links"])
+        return cls(**{**values, "links": links, "page_starts": tuple(values.get("page_starts", ()))})
 
 
 class PassageRef(TypedDict):

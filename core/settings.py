@@ -17,6 +17,7 @@ from .errors import UsageError
 ProtocolName = Literal["tools", "inline", "guided"]
 EngineName = Literal["tavily", "searxng", "ddgs", "local"]
 EffortName = Literal["low", "medium", "high"]
+CheckerName = Literal["lexical", "model"]
 
 SETTINGS_FILE = "webthinker.toml"
 SWITCHES = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
@@ -32,7 +33,9 @@ class Settings:
 
     model: str | None = _option("model", "NAME", "a hub repository, a GGUF file, or a name on the server")
     explorer_model: str | None = _option("model", "NAME", "the explorer's model, if it is another")
+    aux_model: str | None = _option("model", "NAME", "the model that plans, writes and checks, if it is another")
     base_url: str | None = _option("model", "URL", "an OpenAI-compatible server, such as http://localhost:8000/v1")
+    aux_base_url: str | None = _option("model", "URL", "the server of that model, if it is another")
     vllm: bool | None = _option("model", "switch", "serve the model with a local vLLM for this run")
     protocol: ProtocolName | None = _option("model", "choice", "how the model writes actions", choices=ProtocolName)
     thinking: bool | None = _option("model", "switch", "let the model reason at length before each action")
@@ -44,9 +47,14 @@ class Settings:
     corpus: Path | None = _option("sources", "DIR", "a folder to search: alone, instead of the web")
     allow_host: tuple[str, ...] = _option("sources", "HOST", "a private host that may be read (repeatable)", default=())
 
+    review_plan: bool | None = _option("report", "switch", "pause for you to accept, edit or comment on the plan")
+    words: int | None = _option("report", "N", "the length in words, or Chinese characters, unless the topic gives one")
+    language: str | None = _option("report", "NAME", "the language, such as English or zh-TW (default: the topic's)")
+
     explorer: bool | None = _option("limits", "switch", "explore each search in a context of its own")
     effort: EffortName | None = _option("limits", "choice", "how much to read and write", choices=EffortName)
-    max_steps: int | None = _option("limits", "N", "the most model turns, the explorer's included")
+    checker: CheckerName | None = _option("checking", "choice", "lexical never asks a model", choices=CheckerName)
+    max_steps: int | None = _option("limits", "N", "the most model calls, of all roles together")
     max_tokens: int | None = _option("limits", "N", "the most tokens, read and written")
     max_time: float | None = _option("limits", "S", "the most seconds, once the model is loaded")
 

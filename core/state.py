@@ -9,7 +9,7 @@ from langgraph.graph.message import add_messages
 from typing_extensions import TypedDict
 
 from .report import Verdict
-from .transcript import Entry, Usage
+from .transcript import Entry, Transcript, Usage, total_usage
 
 Status = Literal["done", "budget", "paused", "failed"]
 
@@ -46,10 +46,27 @@ class Result(TypedDict):
     seconds: float
 
 
+def empty_result(run_id: str, status: Status, entries: Sequence[Entry]) -> Result:
+    seconds = round(Transcript(entries).seconds, 1) if entries else 0
+    return Result(
+        run_id=run_id,
+        status=status,
+        answer="",
+        explanation="",
+        report="",
+        sources=[],
+        citations=[],
+        uncited=[],
+        plan="",
+        usage=total_usage(entries),
+        seconds=seconds,
+    )
+
+
 class Input(TypedDict, total=False):
     # Ephemeral, so that a thread's next input is never mistaken for its last.
     question: Annotated[str, EphemeralValue]
-    mode: Literal["ask", "report"]
+    mode: Annotated[Literal["ask", "report"], EphemeralValue]
     messages: Annotated[list[AnyMessage], add_messages]
 
 

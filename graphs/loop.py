@@ -8,13 +8,16 @@ from langgraph.graph import StateGraph
 
 from ..core.state import Research
 from ..nodes.agent import Agent
+from ..nodes.check import check
 from ..nodes.concurrency import as_node
+from ..nodes.draft import draft
+from ..nodes.edit import edit
 from ..nodes.navigate import navigate
 from ..nodes.search import search
 from ..nodes.think import next_nodes, think
 from ..nodes.use_tool import use_tool
 
-ACTION_NODES = {"search": search, "navigate": navigate, "tool": use_tool}
+ACTION_NODES = {"search": search, "navigate": navigate, "draft": draft, "check": check, "edit": edit, "tool": use_tool}
 # The budget ends a run. LangGraph's own limit must never come first.
 RECURSION_LIMIT = 1_000_000
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .embedded.llama import LlamaEngine
     from .embedded.vllm import VllmEngine
 
+KEY_VARIABLE, AUX_KEY_VARIABLE = "WEBTHINKER_API_KEY", "WEBTHINKER_AUX_API_KEY"
 # A provider's key is sent to that provider alone.
 KEY_VARIABLES = {"api.openai.com": "OPENAI_API_KEY", "api.deepseek.com": "DEEPSEEK_API_KEY"}
 # These take a grammar, and pass a /v1/completions prompt to the model untouched.
@@ -63,10 +64,10 @@ def wrap(chat: BaseChatModel, settings: Settings) -> Backend:
     )
 
 
-async def connect(settings: Settings, model: str | None) -> Backend:
+async def connect(settings: Settings, model: str | None, key_variable: str = KEY_VARIABLE) -> Backend:
     prime = None
     if settings.base_url:
-        endpoint = _remote(settings.base_url)
+        endpoint = _remote(settings.base_url, key_variable)
         engine = endpoint.url
     else:
         model = model or DEFAULT_MODEL
@@ -95,12 +96,12 @@ async def connect(settings: Settings, model: str | None) -> Backend:
     )
 
 
-def _remote(base_url: str) -> Endpoint:
+def _remote(base_url: str, own_variable: str) -> Endpoint:
     address = urlsplit(base_url)
     url = base_url.removesuffix("/chat/completions") if address.path else f"{base_url}/v1"
-    variable = KEY_VARIABLES.get(address.hostname or "", "WEBTHINKER_API_KEY")
-    if not os.environ.get(variable) and os.environ.get("WEBTHINKER_API_KEY"):
-        variable = "WEBTHINKER_API_KEY"
+    variable = KEY_VARIABLES.get(address.hostname or "", own_variable)
+    if not os.environ.get(variable) and os.environ.get(own_variable):
+        variable = own_variable
     return Endpoint(url, os.environ.get(variable, "").strip(), variable)
 
 

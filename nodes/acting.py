@@ -3,8 +3,9 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from ..core.actions import WRITING
 from ..core.errors import ActionError
 from ..core.evidence import Page, Passage, passage_key
 from ..core.state import Research
@@ -12,6 +13,7 @@ from ..core.transcript import Call, Outcome, Transcript
 from ..models.protocols.base import split_thinking
 from ..tools.ranking import rank_links
 from .agent import Agent
+from .aux_calls import Aux
 from .budget import Budget, budget_for
 from .concurrency import each_checkpointed
 
@@ -26,7 +28,16 @@ class Job:
     budget: Budget
     call: Call
     peers: int
-    """How many calls this turn makes."""
+    """How many calls run together."""
+    helpers: list[Aux] = field(default_factory=list)
+
+    def text(self, argument: str) -> str:
+        return str(self.call["args"].get(argument) or "").strip()
+
+    async def aux(self) -> Aux:
+        """What it uses is counted even if the action fails."""
+        self.helpers.append(await self.agent.aux(self.budget.allowance()))
+        return self.helpers[-1]
 
     @property
     def intent(self) -> str:
@@ -60,33 +71,45 @@ async def act(agent: Agent, state: Research, node: str, work: Callable[[Job], Aw
     budget = budget_for(transcript, agent.settings, await agent.role.backend())
     index, turn = transcript.last_turn
     names = {action.name for action in agent.actions if action.node == node}
-    calls = turn["calls"]
-    # What failed may be tried again.
-    earlier = [
-        past["calls"][outcome["call"]]
-        for past, outcomes in transcript.steps()
-        for outcome in outcomes
-        if not outcome.get("failed")
-    ]
+    calls, together = turn["calls"], transcript.next_calls
+    earlier = [*map(_same, _standing(transcript))]
 
     async def run(place: int) -> Outcome:
         call, began = calls[place], time.monotonic()
         agent.emit("action", call=call)
         outcome: Outcome
-        if _same(call) in map(_same, [*earlier, *calls[:place]]):
-            outcome = {"note": "You have done exactly this before. Try something else, or answer.", "repeated": True}
-        elif place >= MOST_CALLS:
+        if _same(call) in (*earlier, *(_same(calls[other]) for other in together if other < place)):
+            ending = "finish" if transcript.reporting else "answer"
+            outcome = {"note": f"You have done exactly this before. Try something else, or {ending}.", "repeated": True}
+        elif place >= together[0] + MOST_CALLS:
             outcome = {"note": f"Not run: a turn may take at most {MOST_CALLS} actions.", "failed": True}
         else:
-            outcome = await _attempt(work, Job(agent, transcript, budget, call, min(len(calls), MOST_CALLS)))
-        outcome |= {"kind": "outcome", "turn": index, "call": place, "seconds": time.monotonic() - began}
+            job = Job(agent, transcript, budget, call, min(len(together), MOST_CALLS))
+            outcome = await _attempt(work, job)
+            for aux in job.helpers:
+                # Replies that were stored before a resume come back at once, but their time was spent.
+                outcome |= {"usage": aux.usage, "seconds": sum(reply["seconds"] for reply in aux.replies)}
+        seconds = max(time.monotonic() - began, outcome.get("seconds", 0))
+        outcome |= {"kind": "outcome", "turn": index, "call": place, "wave": together[0], "seconds": seconds}
         shown = await agent.store.get(ref["page"] for ref in outcome.get("passages", []))
         pages = [{"title": page.title, "url": page.url} for page in shown.values()]
         agent.emit("outcome", call=call, pages=pages, note=outcome.get("note", ""))
         return outcome
 
-    places = [place for place, call in enumerate(calls) if call["name"] in names]
+    places = [place for place in together if calls[place]["name"] in names]
     return {"transcript": [*await each_checkpointed(f"{node}_call", run, places)]}
+
+
+def _standing(transcript: Transcript) -> list[Call]:
+    """Calls that would give the same again: not what failed, nor writing once the report or memory has changed."""
+    writing = {action.name for action in WRITING}
+    calls: list[Call] = []
+    for turn, outcomes in transcript.steps():
+        for outcome in (outcome for outcome in outcomes if not outcome.get("failed")):
+            if "change" in outcome or "pages" in outcome:
+                calls = [call for call in calls if call["name"] not in writing]
+            calls.append(turn["calls"][outcome["call"]])
+    return calls
 
 
 async def _attempt(work: Callable[[Job], Awaitable[Outcome]], job: Job) -> Outcome:

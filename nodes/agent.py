@@ -1,8 +1,9 @@
 """What the nodes of one graph share."""
 
 import logging
+import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
@@ -11,9 +12,11 @@ from langgraph.config import get_config, get_stream_writer
 
 from ..core.actions import Action
 from ..core.settings import Settings
-from ..models.backend import Backend, connect, wrap
+from ..models.backend import AUX_KEY_VARIABLE, KEY_VARIABLE, Backend, connect, wrap
 from ..tools.library import Library
 from ..tools.store import PageStore
+from .aux_calls import Allowance, Aux, Reply, Work
+from .concurrency import each_checkpointed
 
 log = logging.getLogger(__name__)
 
@@ -25,31 +28,59 @@ class Role:
     settings: Settings
     model: BaseChatModel | str | None
     title: str = "Model"
+    key_variable: str = KEY_VARIABLE
     _backend: Backend | None = None
 
     async def backend(self) -> Backend:
         if not self._backend:
             given = self.model
             found = (
-                wrap(given, self.settings) if isinstance(given, BaseChatModel) else await connect(self.settings, given)
+                wrap(given, self.settings)
+                if isinstance(given, BaseChatModel)
+                else await connect(self.settings, given, self.key_variable)
             )
             self._backend = self._backend or found
             log.info("%s: %s (%s), %s protocol", self.title, found.name, found.engine, found.protocol)
         return self._backend
 
 
+def aux_role(main: Role) -> Role:
+    settings, title = main.settings, "Auxiliary model"
+    if not (settings.aux_model or settings.aux_base_url):
+        return main
+    # The main model's protocol and context say nothing about this one.
+    own = replace(settings, protocol=None, context=None)
+    if settings.aux_base_url in (None, settings.base_url):
+        return Role(own, settings.aux_model or main.model, title)
+    return Role(replace(own, base_url=settings.aux_base_url, vllm=None), settings.aux_model, title, AUX_KEY_VARIABLE)
+
+
 @dataclass(frozen=True)
 class Agent:
     settings: Settings
     role: Role
+    aux_role: Role
     actions: Sequence[Action]
     library: Library
     store: PageStore
     tools: Mapping[str, BaseTool] = field(default_factory=dict)
     exploring: bool = False
 
+    async def aux(self, allowance: Allowance) -> Aux:
+        async def keep(work: Work) -> Reply:
+            return (await each_checkpointed("aux_call", lambda _: work(), [0]))[0]
+
+        def show(text: str) -> None:
+            self.emit("writing", text=text)
+
+        return Aux(await self.aux_role.backend(), allowance, self.settings.record, show, keep)
+
     def emit(self, event: str, **details: Any) -> None:
         """To LangGraph's `custom` stream."""
         # The namespace, less this node's own part, tells explorers that run side by side apart.
         context = get_config()["metadata"]["langgraph_checkpoint_ns"].rpartition("|")[0]
         get_stream_writer()({"event": event, "explorer": self.exploring, "context": context, **details})
+
+
+def run_id() -> str:
+    return str(get_config().get("configurable", {}).get("thread_id") or uuid.uuid4())

@@ -9,6 +9,7 @@ from ..core.settings import Settings
 from ..core.transcript import Limits, Transcript, total_usage
 from ..models.backend import Backend
 from ..models.call import BYTES_PER_TOKEN
+from .aux_calls import Allowance
 
 LIMITS = {"steps": "--max-steps", "tokens": "--max-tokens", "time": "--max-time", "context": "--context"}
 # In tokens.
@@ -18,6 +19,10 @@ SMALLEST_RESULT = 200
 EXPLORER_PROMPT = 500
 LABELS = 1.6
 """Titles, addresses and links make a result this much larger than its passages."""
+FOR_THE_END = {False: (1, 600), True: (4, 6000)}
+"""The most calls and tokens kept back to check an answer, and to sum up a report. Never over a fifth of a limit."""
+LONGEST_ENDING = 300
+"""Seconds."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,8 @@ class Budget:
     transcript: Transcript
     effort: Effort
     steps: int
+    calls: float
+    """Left for writing and checking, which only --max-steps counts."""
     tokens: float
     context: float
     seconds: float
@@ -34,6 +41,9 @@ class Budget:
     @property
     def working_seconds(self) -> float | None:
         return None if self.seconds == math.inf else max(self.seconds - self.reserve, 0)
+
+    def allowance(self, spare_calls: int = 0) -> Allowance:
+        return Allowance(self.calls - spare_calls, self.tokens, self.seconds - self.reserve)
 
     def prompt_tokens(self, size: int) -> int:
         """For a prompt of `size` bytes, from the server's count of the last one."""
@@ -84,19 +94,24 @@ class Budget:
         return 0, 0, 0
 
 
-def budget_for(transcript: Transcript, settings: Settings, backend: Backend) -> Budget:
-    limits = transcript.question.get("limits") or Limits(
-        steps=settings.max_steps or backend.effort.steps, tokens=settings.max_tokens, seconds=settings.max_time
-    )
+def budget_for(transcript: Transcript, settings: Settings, backend: Backend, finishing: bool = False) -> Budget:
+    usual = backend.effort.report_steps if transcript.reporting else backend.effort.steps
+    share = transcript.question.get("limits")
+    limits = share or Limits(steps=settings.max_steps or usual, tokens=settings.max_tokens, seconds=settings.max_time)
     used = total_usage(transcript.current)
+    turns = total_usage(entry for entry in transcript.current if entry["kind"] == "turn" or "exploration" in entry)
+    kept_calls, kept_tokens = (0, 0) if finishing or share else FOR_THE_END[transcript.reporting]
+    calls = limits["steps"] - min(kept_calls, limits["steps"] // 5) - used["model_calls"]
+    tokens = limits["tokens"] - min(kept_tokens, limits["tokens"] // 5) if limits["tokens"] else math.inf
     seconds = math.inf if limits["seconds"] is None else limits["seconds"]
     slowest = max((turn.get("seconds", 0) for turn, _ in transcript.steps()), default=0)
     return Budget(
         transcript,
         backend.effort,
-        steps=limits["steps"] - used["model_calls"],
-        tokens=(limits["tokens"] or math.inf) - used["prompt_tokens"] - used["completion_tokens"],
+        steps=calls if settings.max_steps else limits["steps"] - turns["model_calls"],
+        calls=calls if settings.max_steps else math.inf,
+        tokens=tokens - used["prompt_tokens"] - used["completion_tokens"],
         context=backend.context or math.inf,
         seconds=seconds - transcript.seconds,
-        reserve=min(max(seconds / 4, 2 * slowest), seconds / 2),
+        reserve=0 if finishing else min(max(min(seconds / 4, LONGEST_ENDING), 2 * slowest), seconds / 2),
     )

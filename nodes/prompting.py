@@ -1,50 +1,22 @@
 """Turn a transcript into what the model reads. The result only ever grows at its end, so prefix caches hold."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
-import jinja2
-
-from ..core.actions import NAVIGATE, SEARCH
+from ..core.actions import CHECK, NAVIGATE, READING, WRITING
 from ..core.evidence import Passage, passage_key
 from ..core.language import asks_for_list, chinese_script
 from ..core.settings import ProtocolName
-from ..core.transcript import Outcome, Question, Transcript
-from ..models.protocols.base import Conversation, Exchange, Offer
+from ..core.transcript import Outcome, Transcript
+from ..models.protocols.base import Conversation, Exchange, Offer, Outline
 from ..models.protocols.guided import example_turn
 from ..tools.citations import rewrite_marks
+from ..tools.report.planning import heading_of, unwritten
 from .agent import Agent
+from .templates import TEMPLATES, TITLE_CHARS, render
 
-# Read once at import: LangGraph's dev server refuses file access inside a node.
-TEMPLATES = jinja2.Environment(
-    loader=jinja2.DictLoader(
-        {file.stem: file.read_text("utf-8") for file in Path(__file__).with_name("prompts").glob("*.j2")}
-    ),
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-CONTROL_TOKEN = re.compile(r"<(?=[|｜]|/?(?:think|tool_call|tool_response)>)")
-TITLE_CHARS = 80
 WORTH_OPENING = 1500
 """Unread characters. A small model opens whatever it is offered, and a search finds the rest of a short page."""
-
-
-def _body(text: str, title: str) -> str:
-    """Tokens are the cost: no blank lines, and no second copy of the title."""
-    lines = [line.rstrip() for line in text.splitlines() if line.strip()]
-    return "\n".join(lines[1:] if len(lines) > 1 and lines[0].lstrip("# ") == title else lines)
-
-
-TEMPLATES.filters["body"] = _body
-
-
-def _render(template: str, **values: Any) -> str:
-    """Whatever pages and users wrote stays text: it cannot open a tag of ours or of a chat template."""
-    return CONTROL_TOKEN.sub("< ", TEMPLATES.get_template(template).render(**values).strip())
 
 
 @dataclass(frozen=True)
@@ -68,33 +40,52 @@ class Prompter:
         steps = list(self.transcript.steps())
         latest = [ref for _, outcomes in steps[-1:] for outcome in outcomes for ref in outcome.get("passages", [])]
         return Offer(
-            self.agent.actions,
+            [action for action in self.agent.actions if self.transcript.reporting or action not in WRITING],
             closing=closing,
             searched=bool(self.transcript.outcomes),
             exploring=self.agent.exploring,
             bilingual=sum(char.isalpha() and ord(char) > 0x24F for char in question) > len(question.split()),
             chinese=chinese_script(question) is not None,
-            wants_table=asks_for_list(question),
+            wants_table=asks_for_list(question) and not self.transcript.reporting,
             targets=[target for target in dict.fromkeys(links + unread) if target not in opened],
             citable=range(1, len(self.passages) + 1),
             fresh=[number for number, passage in enumerate(self.passages, 1) if passage.ref in latest],
+            outline=_outline(self.transcript) if self.transcript.reporting else None,
+            spent=[
+                turn["calls"][outcome["call"]]["name"]
+                for turn, outcomes in steps[-1:]
+                for outcome in outcomes
+                if self.transcript.reporting
+                and (outcome.get("repeated") or turn["calls"][outcome["call"]]["name"] == CHECK.name)
+            ],
         )
 
     def conversation(self, offer: Offer, forgotten: int = 0) -> Conversation:
         """The first `forgotten` outcomes lose their text, for a last turn that would not fit otherwise."""
         numbers = {passage_key(passage.ref): number for number, passage in enumerate(self.passages, 1)}
         items: list[str | Exchange] = []
-        question = self.transcript.question
-        for index, entry in enumerate(self.transcript.entries):
+        entries, guided = self.transcript.entries, self.protocol == "guided"
+        # The outline tells a small model all that it needs, and a CPU would take minutes to read the rest again.
+        afresh = guided and offer.outline and offer.outline.follow_up
+        skipped = len(entries) - len(self.transcript.current) if afresh else 0
+        for index, entry in enumerate(entries[skipped:], skipped):
             if entry["kind"] == "question":
-                question = entry
-                items.append(_render("question", question=entry, script=chinese_script(entry["text"])))
+                so_far = Transcript(entries[: index + 1])
+                outline = _outline(so_far) if so_far.reporting else None
+                items.append(render("question", question=entry, script=chinese_script(entry["text"]), outline=outline))
+            elif (
+                entry["kind"] == "plan"
+                and entry["accepted"]
+                and (plan := render("accepted_plan", plan=entry, guided=guided))
+            ):
+                _append(items, plan)
             elif entry["kind"] == "turn":
                 results = []
                 outcomes = self.transcript.outcomes_of(index)
                 for place, outcome in enumerate(outcomes):
                     forgotten -= 1
-                    reminder = question if self.protocol == "guided" and outcome is outcomes[-1] else None
+                    last = guided and outcome is outcomes[-1]
+                    reminder = _reminder(Transcript(entries[: index + 1 + len(outcomes)])) if last else ""
                     results.append(
                         self._result(_without_doubles(outcome, outcomes[:place]), numbers, reminder)
                         if forgotten < 0
@@ -107,23 +98,37 @@ class Prompter:
                 elif results or "final" in entry:
                     items.append(Exchange(entry, results))
         if offer.closing:
-            _append(items, _render("closing", exploring=offer.exploring))
-        extra = [action for action in offer.actions if action not in (SEARCH, NAVIGATE)]
-        system = TEMPLATES.get_template(self.protocol).render(exploring=offer.exploring, extra=extra).strip()
-        return Conversation(system, items, _examples(offer) if self.protocol == "guided" else [])
+            _append(items, render("closing", exploring=offer.exploring))
+        extra = [action for action in offer.actions if action not in READING + WRITING]
+        system = TEMPLATES.get_template(self.protocol).render(
+            exploring=offer.exploring, extra=extra, report=offer.outline
+        )
+        return Conversation(system.strip(), items, _examples(offer) if self.protocol == "guided" else [])
 
-    def _result(self, outcome: Outcome, numbers: dict[tuple[str, int], int], reminder: Question | None) -> str:
+    def _result(self, outcome: Outcome, numbers: dict[tuple[str, int], int], reminder: str) -> str:
         own = [numbers[passage_key(ref)] for ref in outcome.get("passages", [])]
-        return _render(
+        return render(
             "result",
             findings=rewrite_marks(outcome.get("findings", ""), len(own), lambda cited: [own[n - 1] for n in cited]),
             passages=[(number, self.passages[number - 1]) for number in own],
             links=outcome.get("links", []),
             note=outcome.get("note", ""),
             addresses=self.protocol != "guided",
-            title_chars=TITLE_CHARS,
-            reminder=reminder and reminder["text"],
+            reminder=reminder,
         )
+
+
+def _outline(transcript: Transcript) -> Outline:
+    sections = transcript.sections
+    follow_up = transcript.had_report
+    items = [] if follow_up else unwritten(transcript.plan, sections)
+    written = [section["heading"] for section in sections]
+    return Outline(written, list(map(heading_of, items)), "".join(items[:1]), follow_up, transcript.only_asks)
+
+
+def _reminder(so_far: Transcript) -> str:
+    """A small model forgets the task over a page of results."""
+    return render("reminder", question=so_far.question, outline=_outline(so_far) if so_far.reporting else None)
 
 
 def _without_doubles(outcome: Outcome, before: Sequence[Outcome]) -> Outcome:
@@ -148,5 +153,6 @@ def _examples(offer: Offer) -> list[str | Exchange]:
 
     The user and the model alternate, with a line of dashes between. The subjects are invented.
     """
-    parts = _render("examples_zh" if offer.chinese else "examples_en").split("\n---\n")
+    text = render(f"examples_{'report_' * bool(offer.outline)}{'zh' if offer.chinese else 'en'}", outline=offer.outline)
+    parts = text.split("\n---\n")
     return [Exchange(example_turn(part, offer), []) if index % 2 else part for index, part in enumerate(parts)]

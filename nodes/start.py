@@ -1,11 +1,17 @@
 """Open a piece of research from the graph's input."""
 
+import asyncio
 from datetime import date
+from typing import Any
 
+from ..core.brief import brief_for
 from ..core.errors import UsageError
-from ..core.state import Research, State
-from ..core.transcript import FORMAT, Question
+from ..core.state import State
+from ..core.transcript import FORMAT, Call, Entry, Outcome, Question, Transcript, Turn, changes_in
+from ..tools.ranking import Candidate, rank_passages, select
 from .agent import Agent
+from .desk import memory_of
+from .plan import make_plan, waiting
 
 LONGEST_QUESTION = 20_000
 EARLIER_CHARS = 4000
@@ -20,15 +26,38 @@ def question_entry(text: str) -> Question:
     return {"kind": "question", "format": FORMAT, "text": clean, "today": date.today().isoformat()}
 
 
-async def start(agent: Agent, state: State) -> Research:
-    question = _question(state)
+async def start(agent: Agent, state: State) -> dict[str, Any]:
+    question, entries = _question(state), state["transcript"]
+    earlier = Transcript(entries) if entries else None
+    # A thread goes on in the mode that it was in.
+    mode = state.get("mode") or ("report" if earlier and earlier.reporting else "ask")
+    if mode not in ("ask", "report"):
+        raise UsageError(f"There is no mode {mode!r}. Use 'ask' or 'report'.")
     await agent.library.prepare()
-    return {"transcript": [question]}
+    if mode == "ask":
+        return {"transcript": [question]}
+    if earlier and earlier.topic and any(changes_in(entries)):
+        question["brief"] = earlier.topic["brief"]
+        return {"transcript": [question, *await _recalled(agent, earlier, question)]}
+    question["brief"] = brief_for(question["text"], agent.settings, (await agent.role.backend()).effort.words)
+    new: list[Entry] = [question, await make_plan(agent, Transcript([*entries, question]))]
+    return {**waiting([*entries, *new]), "transcript": new}
+
+
+async def _recalled(agent: Agent, earlier: Transcript, question: Question) -> list[Entry]:
+    """What the memory holds on a follow-up, as if it had been searched for."""
+    candidates = list(map(Candidate, (await memory_of(agent, earlier)).pages))
+    ranked = await asyncio.to_thread(rank_passages, candidates, question["text"], "")
+    effort = (await agent.role.backend()).effort
+    call: Call = {"id": "", "name": "recall", "args": {"query": question["text"]}}
+    passages = [passage.ref for passage in select(ranked, effort.reading_bytes, (), effort.weakest)]
+    return [
+        Turn(kind="turn", seeded=True, calls=[call]),
+        Outcome(kind="outcome", turn=len(earlier.entries) + 1, call=0, passages=passages),
+    ]
 
 
 def _question(state: State) -> Question:
-    if state.get("mode", "ask") != "ask":
-        raise UsageError(f"This version has no mode {state['mode']!r}. Use 'ask'.")
     if "question" in state:
         return question_entry(state["question"])
     spoken = [message for message in state.get("messages", []) if message.type in ("human", "ai") and message.text]

@@ -29,6 +29,8 @@ SHORTEST_REPLY = 24
 async def think(agent: Agent, state: Research) -> Research:
     transcript = Transcript(state["transcript"])
     check_format(transcript.question["format"], FORMAT, "This run")
+    if transcript.next_calls:
+        return {"transcript": []}  # the last turn's calls come first
     backend = await agent.role.backend()
     prompter = Prompter(agent, transcript, await load_passages(agent.store, transcript.passages), backend.protocol)
     await _prime(prompter, backend)
@@ -53,10 +55,11 @@ async def think(agent: Agent, state: Research) -> Research:
 
 
 def next_nodes(agent: Agent, state: Research) -> list[str]:
-    _, turn = Transcript(state["transcript"]).last_turn
+    transcript = Transcript(state["transcript"])
+    _, turn = transcript.last_turn
     if "final" in turn or "closing" in turn:
         return ["finish"]
-    chosen = {call["name"] for call in turn.get("calls", [])}
+    chosen = {turn["calls"][place]["name"] for place in transcript.next_calls}
     return sorted({action.node for action in agent.actions if action.name in chosen}) or ["think"]
 
 
@@ -67,7 +70,9 @@ async def _turn(prompter: Prompter, backend: Backend) -> Turn:
     room = min(budget.tokens, budget.context)
     while True:
         if closing in LIMITS and not prompter.agent.exploring:
-            log.warning("The run is at its limit (%s), so the model answers from what it has", LIMITS[closing])
+            log.warning("The run is at its limit (%s), so it ends with what it has", LIMITS[closing])
+        if closing and not prompter.transcript.only_asks:
+            return {"kind": "turn", "closing": closing}  # a report needs no last word
         if closing:
             offer, request = _last_request(prompter, backend, budget, room)
         try:
@@ -75,7 +80,8 @@ async def _turn(prompter: Prompter, backend: Backend) -> Turn:
         except ContextOverflow:
             # The server's context is smaller than we knew. Answer from as much as fits.
             closing, room = "context", budget.prompt_tokens(size_of(request)) * 0.7
-            if size_of(_last_request(prompter, backend, budget, room)[1]) >= size_of(request):
+            smaller = size_of(_last_request(prompter, backend, budget, room)[1]) < size_of(request)
+            if prompter.transcript.only_asks and not smaller:
                 raise
         else:
             if closing:
@@ -100,7 +106,8 @@ def _last_request(prompter: Prompter, backend: Backend, budget: Budget, room: fl
 
 def _going_in_circles(transcript: Transcript, backend: Backend) -> str:
     repeats = [bool(outcomes) and all(each.get("repeated") for each in outcomes) for _, outcomes in transcript.steps()]
-    return "repeats" if sum(repeats[-backend.effort.patience :]) == backend.effort.patience else ""
+    patience = max(backend.effort.patience, MOST_FAULTS * transcript.reporting)
+    return "repeats" if sum(repeats[-patience:]) == patience else ""
 
 
 async def _call(agent: Agent, backend: Backend, budget: Budget, offer: Offer, request: Request) -> Turn:

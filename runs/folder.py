@@ -26,6 +26,9 @@ class Record:
     run_id: str
     question: str
     created: str
+    mode: str = "ask"
+    output: str = ""
+    """Where the report is to be written, once it is finished."""
     settings: dict[str, Any] = field(default_factory=dict)
     status: str = "paused"
     """A run that was interrupted or killed keeps this one."""
@@ -39,10 +42,10 @@ class RunFolder:
     record: Record
 
     @classmethod
-    def create(cls, settings: Settings, question: str) -> Self:
+    def create(cls, settings: Settings, question: str, mode: str) -> Self:
         now = datetime.now().astimezone()
         run_id = settings.run_id or f"{now:%y%m%d}-{secrets.token_hex(3)}"
-        run = cls(_path(settings.folder, run_id), Record(run_id, question, now.isoformat(timespec="seconds")))
+        run = cls(_path(settings.folder, run_id), Record(run_id, question, now.isoformat(timespec="seconds"), mode))
         try:
             run.path.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -78,7 +81,7 @@ class RunFolder:
             name: value for name, value in asdict(settings).items() if value is not None and name not in NOT_STORED
         }
         # The run may be resumed from another folder.
-        for role in ("model", "explorer_model"):
+        for role in ("model", "explorer_model", "aux_model"):
             if role in values and not settings.base_url and Path(values[role]).exists():
                 values[role] = str(Path(values[role]).absolute())
         self.record.settings = values

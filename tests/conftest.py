@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from support import reports
 from support.servers import Model, Web
 from webthinker.app.cli import main
 from webthinker.core import Settings
@@ -98,3 +99,29 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI") and sys.platform == "linux":
         report.outcome = "failed"
     return report
+
+
+@pytest.fixture
+def ferries(model, web):
+    """A model that is ready to plan, write and sum up a report on two ferries."""
+    web.pages = dict(reports.PAGES)
+    model.aux = {
+        "plan": lambda _: reports.PLAN,
+        "section": reports.by_heading(
+            Capacity=f"{reports.SEATS[:-1]} {{200}}.",
+            Speed=f"{reports.SPEED[:-1]} {{knots}}.",
+            Fares=f"{reports.FARE[:-1]} {{crowns}}.",
+            Fares_edit=f"{reports.FARE[:-1]} {{crowns}}. {reports.RAMP[:-1]} {{ramp}}.",
+            Access=f"{reports.RAMP[:-1]} {{ramp}}.",
+        ),
+        "summary": reports.cited("The Tern carries 200 passengers {200}."),
+    }
+    return model
+
+
+@pytest.fixture
+def report(settings):
+    async def run(topic=reports.TOPIC, **overrides):
+        return await research_graph(settings(**overrides)).ainvoke({"question": topic, "mode": "report"})
+
+    return run

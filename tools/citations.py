@@ -13,8 +13,7 @@ MARKS = re.compile(rf"`[^`\n]*`|(?P<space>[ ]?)(?P<marks>(?:{MARK}(?:,?[ ]?(?={M
 MARKS_AFTER_STOP = re.compile(rf"([.!?。！？])((?:[ ]?{MARK})+)[.。]?")
 LITERAL = re.compile(r"`[^`\n]*`|(?P<literal>\b[A-Za-z_][\w.]{0,80}(?<!\.)(?:\[\d+\])+|\[\d+(?:, ?\d+)+\])", re.ASCII)
 MARKDOWN_LINK = re.compile(r"!?\[([^\[\]\n]*)\]\(([^()\s]+:[^()\s]*)\)")
-ADDRESS = re.compile(r"(?:https?|file)://[^\s<>\"'`)\]|，。；）]*[^\s<>\"'`)\]|，。；）.,;:]")
-LINE_MARKER = re.compile(r"(?:#{1,6}|[-*+|]) +")
+ADDRESS = re.compile(r"(?i:(?:https?|file|ftp)://|(?<![a-z/])www\.)[^\s<>\"'`)\]|，。；）]*[^\s<>\"'`)\]|，。；）.,;:]")
 # Shares of a claim's terms that a passage holds.
 CLEAR_MATCH, CLEARLY_BETTER = 0.6, 0.3
 
@@ -122,20 +121,6 @@ def _claims(text: str, count: int) -> Iterator[tuple[int, int]]:
             if marked[index] or not any(marked[index:]):
                 yield line.start() + opened, line.start() + end
                 opened = None
-
-
-def quote(passage: Passage, claim: str) -> str:
-    """The shortest run of the passage's sentences that holds what it shares with the claim; all of it, if little."""
-    text, wanted = passage.text, set(terms(claim))
-    spans = list(sentences(text))
-    shared = [wanted.intersection(terms(text[start:end])) for start, end in spans]
-    best = max(range(len(spans)), key=lambda index: len(shared[index]))
-    added = [words - shared[best] for words in shared]
-    kept = [best, *(index for index, words in enumerate(added) if len(words) > 1 or any(map(str.isdigit, words)))]
-    if len(shared[best]) < max(2, len(wanted) / 4):
-        kept = [0, len(spans) - 1]
-    quoted = text[spans[min(kept)][0] : spans[max(kept)][1]]
-    return quoted[marker.end() :] if (marker := LINE_MARKER.match(quoted)) else quoted
 
 
 def without_unread_addresses(text: str, passages: Sequence[Passage], known: Collection[str]) -> str:

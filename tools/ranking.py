@@ -2,16 +2,18 @@
 
 import math
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from heapq import nlargest
 from itertools import pairwise
 
 from ..core.evidence import Link, Page, Passage, passage_key
 from .passages import split
 from .terms import names, terms
 
+CLOSEST = 40
 K1, B = 1.2, 0.6
 INTENT_WEIGHT, PAIR_WEIGHT = 0.7, 0.3
 # Bonuses, as shares of the best BM25 score of the search.
@@ -53,7 +55,7 @@ def bm25(documents: Sequence[Counter[str]], wanted: Mapping[str, float]) -> list
     return scores
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=160)
 def _indexed(page: Page) -> list[tuple[Passage, Counter[str], float]]:
     """Each passage with its terms and its weight. A table of contents matches every query and answers none."""
     title = terms(page.title)
@@ -66,6 +68,27 @@ def _indexed(page: Page) -> list[tuple[Passage, Counter[str], float]]:
         linked = min(sum(length for _, length in inside) / (passage.end - passage.start), 1)
         indexed.append((passage, Counter(words + _pairs(words)), 1 - linked**2 / 2))
     return indexed
+
+
+class PassageIndex:
+    """For many lookups in the same pages, each of which should touch only the passages that share a term with it."""
+
+    def __init__(self, pages: Sequence[Page]) -> None:
+        self._passages: list[Passage] = []
+        self._holders: dict[str, list[int]] = defaultdict(list)
+        for passage, counts, _ in (indexed for page in pages for indexed in _indexed(page)):
+            for term in counts:
+                self._holders[term].append(len(self._passages))
+            self._passages.append(passage)
+
+    def closest(self, text: str) -> list[Passage]:
+        scores: dict[int, float] = defaultdict(float)
+        for term, weight in wanted_terms(text).items():
+            if holders := self._holders.get(term):
+                worth = weight * math.log(1 + len(self._passages) / len(holders))
+                for index in holders:
+                    scores[index] += worth
+        return [self._passages[index] for index in nlargest(CLOSEST, scores, key=scores.__getitem__)]
 
 
 @lru_cache(maxsize=4096)

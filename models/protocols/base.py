@@ -31,6 +31,19 @@ class Conversation:
 
 
 @dataclass(frozen=True)
+class Outline:
+    """Headings."""
+
+    written: Sequence[str]
+    planned: Sequence[str]
+    """Those that are not written yet."""
+    next_item: str
+    follow_up: bool
+    may_answer: bool
+    """A follow-up that has changed nothing so far may be a question."""
+
+
+@dataclass(frozen=True)
 class Offer:
     """What this turn may be."""
 
@@ -46,6 +59,10 @@ class Offer:
     citable: Sequence[int] = ()
     fresh: Sequence[int] = ()
     """The passages that the last turn brought."""
+    outline: Outline | None = None
+    """In a report."""
+    spent: Sequence[str] = ()
+    """Actions that would only do again what was just done."""
 
     def action(self, name: str) -> Action | None:
         return next((action for action in self.actions if action.name == name), None)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ..backend import Backend
 from .base import json_object
 
 Filled = list[tuple[str, str]]
@@ -14,13 +15,24 @@ Filled = list[tuple[str, str]]
 @dataclass(frozen=True)
 class Line:
     label: str
-    kind: Literal["text", "latin", "numbers", "cells", "row"] = "text"
+    kind: Literal["text", "latin", "numbers", "cells", "row", "sentence"] = "text"
     longest: int = 200
     choices: Sequence[str] = ()
     openings: Sequence[str] = ()
     """It begins with one of these."""
     most: int = 1
-    """How often it may stand. It stands at least once."""
+    """How often it may stand. A form's first line stands once."""
+    least: int = 1
+
+
+def enforced(first: Line, forms: Sequence[Sequence[Line]], citable: Sequence[int], backend: Backend) -> dict[str, Any]:
+    """The fields of a request that hold the reply to `first` and then one of `forms`."""
+    # Greedy decoding is best for a form, but sends long reasoning round in circles.
+    options: dict[str, Any] = dict(backend.profile.sampling) if backend.thinking else {"temperature": 0}
+    if backend.grammar_fields:
+        return options | backend.grammar_fields(grammar(first, forms, citable, backend.opens_thought))
+    described = {"name": "turn", "schema": schema(first, forms)}
+    return options | {"response_format": {"type": "json_schema", "json_schema": described}}
 
 
 def grammar(first: Line, forms: Sequence[Sequence[Line]], citable: Sequence[int], thinking: bool) -> str:
@@ -32,19 +44,20 @@ def grammar(first: Line, forms: Sequence[Sequence[Line]], citable: Sequence[int]
         return (_one_of(line.openings) + " " if line.openings else "") + {
             "text": f"[^\\n ] [^\\n]{{0,{line.longest}}}",
             "latin": f"[A-Za-z0-9] [ -~]{{1,{line.longest}}}",
+            "sentence": f"[^\\n\\[ ] [^\\n\\[]{{0,{line.longest}}}",
             "numbers": "cite{1,3}",
             "cells": 'cell "| " cell',
             "row": 'cell "| " cell cite',
         }[line.kind]
 
     def rule(line: Line) -> str:
-        return f"({_literal(chr(10) + line.label + ': ')} {value(line)}){{1,{line.most}}}"
+        return f"({_literal(chr(10) + line.label + ': ')} {value(line)}){{{line.least},{line.most}}}"
 
     thought = '"<think>\\n" ([^\\n<]+ "\\n"{1,2}){1,4} "</think>\\n" ' if thinking else ""
+    rest = " | ".join(" ".join(map(rule, form)) for form in forms)
     return "\n".join(
         [
-            f"root ::= {thought}{_literal(first.label + ': ')} {value(first)} "
-            f"({' | '.join(' '.join(map(rule, form)) for form in forms)})",
+            f"root ::= {thought}{_literal(first.label + ': ')} {value(first)}" + (f" ({rest})" if rest else ""),
             f"cite ::= {_one_of([f'[{number}]' for number in citable or [0]])}",
             "cell ::= [^\\n\\[| ] [^\\n\\[|]{0,160}",
         ]
@@ -62,13 +75,14 @@ def _literal(text: str) -> str:
 def schema(first: Line, forms: Sequence[Sequence[Line]]) -> dict[str, Any]:
     def value(line: Line) -> dict[str, Any]:
         one = {"type": "string", **({"enum": list(line.choices)} if line.choices else {"maxLength": line.longest})}
-        return one if line.most == 1 else {"type": "array", "items": one, "minItems": 1, "maxItems": line.most}
+        many = {"type": "array", "items": one, "minItems": line.least, "maxItems": line.most}
+        return one if line.most == line.least == 1 else many
 
     def record(properties: dict[str, Any]) -> dict[str, Any]:
         return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
     options = [record({line.label: value(line) for line in form}) for form in forms]
-    return record({first.label: value(first), "Then": {"anyOf": options}})
+    return record({first.label: value(first), **({"Then": {"anyOf": options}} if options else {})})
 
 
 def as_lines(filled: Filled) -> str:
@@ -88,7 +102,7 @@ def read(text: str, labels: Sequence[str]) -> Filled:
         then = written.get("Then")
         pairs = [
             (name, str(item))
-            for name, value in (written | (then if isinstance(then, dict) else {})).items()
+            for name, value in (*written.items(), *(then if isinstance(then, dict) else {}).items())
             for item in (value if isinstance(value, list) else [value])
         ]
     else:

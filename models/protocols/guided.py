@@ -3,15 +3,24 @@
 import json
 import re
 from dataclasses import replace
-from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
 
-from ...core.actions import NAVIGATE, SEARCH
+from ...core.actions import CHECK, DRAFT, EDIT, NAVIGATE, SEARCH, WRITING
 from ...core.transcript import Call, Final, Turn
 from ..backend import Backend
 from . import forms
-from .base import Conversation, Offer, Request, add_user_text, checked, json_object, reasoning_of, split_thinking
+from .base import (
+    Conversation,
+    Offer,
+    Outline,
+    Request,
+    add_user_text,
+    checked,
+    json_object,
+    reasoning_of,
+    split_thinking,
+)
 from .final import parse_final
 from .forms import Filled, Line
 
@@ -26,7 +35,9 @@ SOURCES = Line("Sources", "numbers")
 COLUMNS = Line("Columns", "cells")
 ROW = Line("Row", "row", most=10)
 UNCHECKED = Line("Not checked", longest=200)
-FINAL_LINES = (ANSWER, SOURCES, COLUMNS, ROW, UNCHECKED)
+FINISH = Line("Finish", choices=["the report"])
+FINAL_LINES = (ANSWER, SOURCES, COLUMNS, ROW, UNCHECKED, FINISH)
+INSTRUCTIONS = Line("Instructions", longest=200)
 
 
 class Guided:
@@ -45,15 +56,8 @@ class Guided:
                 messages.append(AIMessage(text))
             for result in item.results:
                 add_user_text(messages, result)
-        # Greedy decoding is best for a form, but sends long reasoning round in circles.
-        options: dict[str, Any] = dict(backend.profile.sampling) if backend.thinking else {"temperature": 0}
-        first = MISSING if _must_search(offer) else _found(offer)
-        if backend.grammar_fields:
-            options |= backend.grammar_fields(forms.grammar(first, _forms(offer), offer.citable, backend.opens_thought))
-        else:
-            schema = {"name": "turn", "schema": forms.schema(first, _forms(offer))}
-            options["response_format"] = {"type": "json_schema", "json_schema": schema}
-        return Request(messages, options=options)
+        first = MISSING if _must_search(offer) or (offer.outline and not offer.closing) else _found(offer)
+        return Request(messages, options=forms.enforced(first, _forms(offer), offer.citable, backend))
 
     def parse(self, reply: AIMessage, offer: Offer, backend: Backend) -> Turn:
         thinking, text = split_thinking(reply.text)
@@ -67,8 +71,11 @@ class Guided:
         for place, (label, value) in enumerate(filled):
             if action := actions.get(label):
                 args = {action.argument: value} if action.argument else json_object(value)
-                intent = {"intent": values[MISSING.label]} if action.argument and MISSING.label in values else {}
-                calls.append({"id": "", "name": action.name, "args": args | intent})
+                if action.argument and not action.detail and MISSING.label in values:
+                    args["intent"] = values[MISSING.label]
+                calls.append({"id": "", "name": action.name, "args": args})
+            elif calls and label == INSTRUCTIONS.label:
+                calls[-1]["args"]["instructions"] = value
             elif calls:
                 filled = filled[:place]  # an answer here would rest on results that the model made up
                 break
@@ -79,6 +86,8 @@ class Guided:
             return {**turn, "fault": "Search before you answer: write a line 'Missing: …' and a line 'Search: …'."}
         if values.get(ANSWER.label):
             return {**turn, "final": _final(filled)}
+        if FINISH.label in values and offer.outline:
+            return {**turn, "final": {"answer": "", "explanation": ""}}
         if text and not filled:
             return {"text": text, "final": parse_final(text, offer.exploring)}
         return {**turn, "fault": "After your thought, write an action or the answer."}
@@ -89,7 +98,7 @@ def example_turn(text: str, offer: Offer) -> Turn:
 
 
 def _labels(offer: Offer) -> list[str]:
-    return [line.label for line in (FOUND, MISSING, ENGLISH_SEARCH, *FINAL_LINES)] + [
+    return [line.label for line in (FOUND, MISSING, ENGLISH_SEARCH, INSTRUCTIONS, *FINAL_LINES)] + [
         action.label for action in offer.actions
     ]
 
@@ -104,10 +113,17 @@ def _found(offer: Offer) -> Line:
 
 
 def _forms(offer: Offer) -> list[list[Line]]:
-    search = Line(SEARCH.label, longest=120)
+    search = [Line(SEARCH.label, longest=120)]
+    if offer.bilingual and (_must_search(offer) or offer.outline):
+        search.append(ENGLISH_SEARCH)
+    own = [[Line(each.label, longest=500)] for each in offer.actions if not each.argument and each not in WRITING]
     if _must_search(offer):
-        own = [[Line(action.label, longest=500)] for action in offer.actions if not action.argument]
-        return [[search, ENGLISH_SEARCH] if offer.bilingual else [search], *own]
+        return [search, *own]
+    steps = [search] * (SEARCH in offer.actions and SEARCH.name not in offer.spent) + own
+    if NAVIGATE in offer.actions and offer.targets:
+        steps.append([Line(NAVIGATE.label, choices=offer.targets)])
+    if offer.outline and not offer.closing:
+        return steps + _report_forms(offer, offer.outline)
     # Offered earlier, or in place of part of a list, giving up is what a small model does.
     may_give_up = not offer.citable or (offer.closing and not offer.wants_table)
     allowed = [[MISSING, Line(ANSWER.label, choices=[NOT_FOUND])]] if may_give_up else []
@@ -115,11 +131,23 @@ def _forms(offer: Offer) -> list[list[Line]]:
         missing = MISSING if offer.closing else NOTHING_MISSING
         allowed.append([missing, COLUMNS, ROW, UNCHECKED, ANSWER])
         allowed += [] if offer.wants_table else [[missing, ANSWER, SOURCES]]
-    for action in () if offer.closing else offer.actions:
-        if action is not NAVIGATE:
-            allowed.append([MISSING, search if action is SEARCH else Line(action.label, longest=500)])
-        elif offer.targets:
-            allowed.append([MISSING, Line(action.label, choices=offer.targets)])
+    return allowed + ([] if offer.closing else [[MISSING, *step] for step in steps])
+
+
+def _report_forms(offer: Offer, outline: Outline) -> list[list[Line]]:
+    allowed = []
+    if offer.citable and DRAFT.name not in offer.spent:
+        # Left free at first, it names the whole plan as one section.
+        planned = [Line(DRAFT.label, choices=outline.planned)]
+        allowed.append(planned if outline.planned else [Line(DRAFT.label, longest=60), INSTRUCTIONS])
+    if outline.written and CHECK.name not in offer.spent:
+        allowed.append([Line(CHECK.label, choices=FINISH.choices)])
+    if outline.written and EDIT.name not in offer.spent:
+        allowed.append([Line(EDIT.label, choices=outline.written), INSTRUCTIONS])
+    if outline.may_answer and offer.citable:
+        allowed.append([_found(offer), ANSWER, SOURCES])
+    elif outline.written or not offer.citable or not allowed:
+        allowed.append([FINISH])
     return allowed
 
 

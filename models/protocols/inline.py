@@ -4,6 +4,7 @@ import re
 
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
 
+from ...core.actions import CHECK, Action
 from ...core.transcript import Call, Turn
 from ..backend import Backend
 from .base import (
@@ -23,6 +24,10 @@ from .base import (
 from .final import parse_final
 
 ACTION = re.compile(r"<\|begin_(\w+)\|>((?:(?!<\|).)*)", re.DOTALL)
+# A check has no closing tag to stop at, and servers strip a stop string without saying so. Stopping in the middle of
+# the tag leaves its beginning, which tells.
+CHECK_BEGUN, CHECK_STOP = "<|begin_", f"{CHECK.tag}|>"
+FINISHED = "I have finished my work"
 
 
 class Inline:
@@ -45,12 +50,14 @@ class Inline:
             thought += "</think>\n\n"
         if thought:
             messages.append(AIMessage(thought if backend.ours else thought.rstrip()))
-        stop = list(dict.fromkeys(f"<|end_{action.tag}|>" for action in offer.actions))
+        stop = list(dict.fromkeys(CHECK_STOP if each is CHECK else f"<|end_{each.tag}|>" for each in offer.actions))
         return Request(messages, stop=stop, options=dict(backend.profile.sampling))
 
     def parse(self, reply: AIMessage, offer: Offer, backend: Backend) -> Turn:
         apart = reasoning_of(reply)
         text = "\n</think>\n\n".join(filter(None, (apart, reply.text)))
+        if text.endswith(CHECK_BEGUN) and CHECK in offer.actions and not was_cut(reply):
+            text += CHECK_STOP
         turn: Turn = {"native": {"reasoned_apart": True}} if apart else {}
         calls: list[Call] = []
         for tag in ACTION.finditer(text):
@@ -58,8 +65,9 @@ class Inline:
             # Servers strip the stop string, so an open tag is whole unless the reply was cut.
             if not action or (was_cut(reply) and tag.end() == len(text)):
                 break  # what follows may be a result that the model made up
-            args = {action.argument: tag[2].strip().partition("\n")[0]} if action.argument else None
-            calls.append({"id": "", "name": action.name, "args": args} if args else call_from_json(tag[2]))
+            calls.append(_call(action, tag[2]))
+            if action is CHECK:
+                break
         before = text.partition("<|begin_")[0]
         turn["text"] = before
         if calls:
@@ -70,11 +78,21 @@ class Inline:
                 "fault": "That was not a whole action. Write one between its two tags, and never its result.",
             }
         visible = split_thinking(text)[1]
+        if not visible and offer.outline and FINISHED in text:
+            visible = FINISHED
         if not visible and "\\boxed{" in text:
             visible = text[text.rfind("\\boxed{") :].partition("</think>")[0]
         if not visible or (was_cut(reply) and not offer.closing):
             return {**turn, "fault": CUT_SHORT}
         return {**turn, "final": parse_final(visible, offer.exploring)}
+
+
+def _call(action: Action, inside: str) -> Call:
+    if not action.argument and action is not CHECK:
+        return call_from_json(inside)
+    first, _, rest = inside.strip().partition("\n")
+    given = zip((action.argument, action.detail), (first.strip(), rest.strip()), strict=True)
+    return {"id": "", "name": action.name, "args": {name: value for name, value in given if name}}
 
 
 def _written(exchange: Exchange, offer: Offer) -> str:
@@ -83,8 +101,12 @@ def _written(exchange: Exchange, offer: Offer) -> str:
     if not calls:
         return text + "".join(f"\n\n({result})\n\n" for result in exchange.results)
     for call, result in zip(calls, exchange.results, strict=True):
-        if action := offer.action(call["name"]):
-            inside = call["args"][action.argument] if action.argument else call_as_json(call)
+        if (action := offer.action(call["name"])) is CHECK:
+            text += f"<|begin_{CHECK.tag}|>\n{result}\n<|end_{CHECK.tag}|>\n\n"
+        elif action:
+            given = (call["args"].get(name) for name in (action.argument, action.detail) if name)
+            inside = "\n".join(map(str, filter(None, given))) if action.argument else call_as_json(call)
             text += f"<|begin_{action.tag}|>{inside}<|end_{action.tag}|>\n\n"
-            text += f"<|begin_{action.result_tag}|>\n{result}\n<|end_{action.result_tag}|>\n\n"
+            tag = action.result_tag
+            text += f"<|begin_{tag}|>\n{result}\n<|end_{tag}|>\n\n" if tag else f"({result})\n\n"
     return text

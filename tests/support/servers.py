@@ -126,14 +126,46 @@ def is_explorer(body):
     return "You explore" in prompt_of(body)
 
 
+AUX_JOBS = {
+    "plan": "You plan",
+    "section": "You write one section",
+    "paragraph": "You write a paragraph",
+    "summary": "You write the summary",
+    "point": "You write one short sentence",
+    "judge": "You verify claims|Say whether the source",
+    "rewrite": "You correct sentences",
+    "cell": "You fill one cell",
+}
+
+
+def aux_job(body):
+    return next((job for job, opening in AUX_JOBS.items() if re.search(opening, prompt_of(body)[:300])), None)
+
+
+def draft(section, instructions=""):
+    return Reply(calls=[("draft", {"section": section, "instructions": instructions})])
+
+
+def edit(section, instructions="", **more):
+    return Reply(calls=[("edit", {"section": section, "instructions": instructions, **more})])
+
+
+def check():
+    return Reply(calls=[("check", {})])
+
+
 class Model(Server):
-    """`script` is a list of replies, or a function from a request's body to one."""
+    """`script` is a list of replies, or a function from a request's body to one. `aux` has the same for each side job.
+
+    A side job with no script gets an empty reply. Its requests are kept in `aux_requests`.
+    """
 
     def __init__(self, port=0):
         super().__init__(port)
         self.base_url = f"{self.url}/v1"
         self.cards = [{"id": "scripted"}]
         self.script, self.requests, self.keys = [], [], []
+        self.aux, self.aux_requests = {}, {job: [] for job in AUX_JOBS}
         self.key = None
         self.count = lambda body: len(json.dumps(body.get("tools", "")) + prompt_of(body)) // 4
 
@@ -145,8 +177,10 @@ class Model(Server):
             return request.send({"error": {"message": f"Incorrect key: {self.keys[-1]}"}}, 401)
         if body is None:
             return request.send({"data": self.cards})
-        self.requests.append(body)
-        reply = self.script(body) if callable(self.script) else self.script.pop(0)
+        job = aux_job(body)
+        (self.aux_requests[job] if job else self.requests).append(body)
+        script = (self.aux.get(job) or [""]) if job else self.script
+        reply = script(body) if callable(script) else script.pop(0)
         if isinstance(reply, Refusal):
             return request.send({"error": {"message": reply.message}}, reply.status, **{"Retry-After": 0})
         reply = Reply(reply) if isinstance(reply, str) else reply

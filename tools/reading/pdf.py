@@ -3,6 +3,7 @@
 import re
 import threading
 from contextlib import closing
+from itertools import accumulate
 
 import pypdfium2
 
@@ -24,8 +25,10 @@ def read_pdf(data: bytes, url: str, name: str) -> Page:
         locked = error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD
         raise ActionError("the PDF needs a password" if locked else "the PDF is damaged") from error
     # PDFium marks a hyphen at a line's end with U+FFFE.
-    text = "\n\n".join(pages).replace("\r\n", "\n").replace("\ufffe", "").strip()
-    if not text:
+    pages = [page.replace("\r\n", "\n").replace("\ufffe", "").strip() for page in pages]
+    starts = accumulate((len(page) + 2 if page else 0 for page in pages[:-1]), initial=0)
+    if not (text := "\n\n".join(filter(None, pages))):
         raise ActionError("the PDF has no text; it may be a scan")
     date = re.match(r"D:(\d{4})(\d\d)(\d\d)", created)
-    return Page(url, " ".join(title.split()) or name, text, "-".join(date.groups()) if date else "")
+    day = "-".join(date.groups()) if date else ""
+    return Page(url, " ".join(title.split()) or name, text, day, page_starts=tuple(starts))

@@ -1,0 +1,92 @@
+"""`webthinker verify`: the claim check alone, on a file of claims and their evidence."""
+
+import json
+import re
+import sys
+from collections.abc import AsyncIterator, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from charset_normalizer import from_bytes
+
+from ..core.errors import UsageError
+from ..core.evidence import Page, Passage
+from ..core.settings import Settings
+from ..nodes.agent import Role, aux_role
+from ..nodes.aux_calls import Aux
+from ..nodes.judging import AT_ONCE, judge
+from ..tools.claims.claim import Claim
+
+LARGEST_FILE, LONGEST_CLAIM, LONGEST_EVIDENCE = 200_000_000, 5000, 2_000_000
+SHAPE = 'Each line must be like {"claim": "…", "evidence": "…"}; the evidence may be a list of texts.'
+BETWEEN_ROWS = re.compile(r"[\s,]*")
+
+
+class Row(NamedTuple):
+    claim: str
+    evidence: str
+
+
+def read_rows(name: str) -> list[Row]:
+    """All are read before any is checked, so that a bad one is named before a model is paid."""
+    try:
+        with sys.stdin.buffer if name == "-" else Path(name).expanduser().open("rb") as file:
+            data = file.read(LARGEST_FILE + 1)
+    except OSError as error:
+        raise UsageError(f"Cannot read {name}: {error.strerror}. Name a JSONL file of claims.") from error
+    if len(data) > LARGEST_FILE:
+        raise UsageError(f"{name} is larger than {LARGEST_FILE // 1_000_000} MB, which is the limit. Split it.")
+    rows = [_row(value, f"{name}, {place}") for place, value in _values(str(from_bytes(data).best() or ""), name)]
+    if not rows:
+        raise UsageError(f"{name} has no claims. {SHAPE}")
+    return rows
+
+
+def _values(text: str, name: str) -> Iterator[tuple[str, Any]]:
+    """Objects one after another, however they are laid out, or one list of them."""
+    decoder, at, line = json.JSONDecoder(strict=False), 0, 1
+    while (gap := BETWEEN_ROWS.match(text, at)) and gap.end() < len(text):
+        line += gap[0].count("\n")
+        try:
+            value, at = decoder.raw_decode(text, gap.end())
+        except (ValueError, RecursionError) as error:
+            raise UsageError(f"{name}, line {line}, is not JSON. {SHAPE}") from error
+        if isinstance(value, list):
+            yield from ((f"row {number}", each) for number, each in enumerate(value, 1))
+        else:
+            yield f"line {line}", value
+        line += text.count("\n", gap.end(), at)
+
+
+def _row(value: Any, where: str) -> Row:
+    fields = {key.strip().lower(): each for key, each in value.items()} if isinstance(value, dict) else {}
+    claim, evidence = fields.get("claim"), fields.get("evidence")
+    texts = evidence if isinstance(evidence, list) else [evidence]
+    if not isinstance(claim, str) or not claim.strip():
+        raise UsageError(f"{where}, has no claim. {SHAPE}")
+    if not all(isinstance(text, str) for text in texts):
+        raise UsageError(f"{where}, has no evidence as text. {SHAPE}")
+    row = Row(claim, "\n\n".join(map(str, texts)))
+    if len(row.claim) > LONGEST_CLAIM or len(row.evidence) > LONGEST_EVIDENCE:
+        limits = f"{LONGEST_CLAIM:,} characters, and its evidence {LONGEST_EVIDENCE:,}"
+        raise UsageError(f"{where}, is too long: a claim may have {limits}. Split it.")
+    return Row(*(text.encode(errors="replace").decode() for text in row))
+
+
+async def verified(rows: Sequence[Row], settings: Settings) -> AsyncIterator[dict[str, str]]:
+    role = aux_role(Role(settings, settings.model))
+    waiting: list[Claim] = []
+    for number, (text, evidence) in enumerate(rows, 1):
+        waiting.append(Claim.of(text, [Passage(Page("", "", evidence), 0, len(evidence))]))
+        # No model is loaded until a claim needs one.
+        doubtful = [claim for claim in waiting if settings.checker != "lexical" and claim.in_doubt]
+        if doubtful:
+            aux = Aux(await role.backend(), record=settings.record)
+            if not (aux.small or len(doubtful) == AT_ONCE or number == len(rows)):
+                continue
+            await judge(aux, doubtful)
+        for claim in waiting:
+            passage = claim.passages[0]
+            quote = passage.text[slice(*claim.span_in(passage))] if claim.finding and claim.finding.excerpt else ""
+            yield {"claim": claim.text, "verdict": str(claim.verdict), "quote": quote}
+        waiting.clear()

@@ -1,0 +1,38 @@
+"""What WebThinker itself says in a result, in English and Chinese."""
+
+from .language import Script, in_script
+
+PHRASES = {
+    "nothing": ("Nothing was found.", "没有找到答案。"),
+    "no answer": ("No answer was reached within the limits.", "在限额内没有得出答案。"),
+    "no section": ("No section was written.", "没有写出任何章节。"),
+    "closest": ("The closest passages read:", "已读到的最相关段落："),
+    "searched": ("Searched for: ", "已搜索："),
+    "guess": ("The model's own words, with no source: ", "以下是模型自己的说法，没有来源："),
+    "uncited": ("No source is cited for this answer.", "这个答案没有引用任何来源。"),
+    "failed check": ("Not supported by its source: ", "来源不支持这一说法："),
+    "unchecked": ("Not checked: ", "未核实："),
+    "beyond": (
+        "anything beyond the cited passages; the list may be incomplete.",
+        "所引段落以外的内容；列表可能不完整。",
+    ),
+    "summary": ("Summary", "摘要"),
+    "findings": ("Findings", "研究结果"),
+    "sources": ("Sources", "来源"),
+    "uncertain": ("uncertain", "不确定"),
+    "unsupported": ("unsupported", "无依据"),
+    "no source": ("no source", "无来源"),
+    "disagrees": ("Another source disagrees: ", "另一来源的说法不同："),
+    "tally": (
+        "Claims checked: {supported} supported, {uncertain} uncertain, {unsupported} unsupported.",
+        "论断核查：{supported} 条有依据，{uncertain} 条不确定，{unsupported} 条无依据。",
+    ),
+    "not counted": (
+        " Sentences that cite nothing and were not checked: {count}.",
+        "另有 {count} 句没有引用，未经核查。",
+    ),
+}
+
+
+def say(phrase: str, script: Script | None) -> str:
+    return in_script(PHRASES[phrase][script is not None], script)

@@ -1,0 +1,21 @@
+"""Show the model the report's outline and what is wrong with it. Claims were checked as they were written."""
+
+import asyncio
+
+from ..core.actions import CHECK
+from ..core.state import Research
+from ..core.transcript import Outcome
+from ..tools.report.review import review
+from .acting import Job, act
+from .agent import Agent
+from .desk import section_words
+
+
+async def check(agent: Agent, state: Research) -> Research:
+    return await act(agent, state, CHECK.node, _check)
+
+
+async def _check(job: Job) -> Outcome:
+    report = job.transcript
+    words, share = report.question["brief"]["words"], section_words(report)
+    return {"note": await asyncio.to_thread(review, report.sections, report.plan, words, share)}

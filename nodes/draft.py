@@ -1,0 +1,46 @@
+"""Write one section from the run's memory."""
+
+from ..core.actions import DRAFT
+from ..core.errors import ActionError
+from ..core.report import Change
+from ..core.state import Research
+from ..core.transcript import Outcome
+from ..tools.report.locating import named
+from ..tools.report.planning import as_heading, heading_of, is_summary
+from ..tools.report.review import tally
+from .acting import Job, act
+from .agent import Agent
+from .desk import Desk
+from .summary import write_summary
+from .writing import write_section
+
+
+async def draft(agent: Agent, state: Research) -> Research:
+    return await act(agent, state, DRAFT.node, _draft)
+
+
+async def _draft(job: Job) -> Outcome:
+    desk = await Desk.open(job.agent, job.transcript, await job.aux())
+    name, plan = job.text("section"), job.transcript.plan
+    planned = [item for item in (plan["sections"] if plan else []) if heading_of(item) == name]
+    return await add_section(
+        desk, name, job.text("instructions") or "".join(planned[:1]).removeprefix(name).lstrip(":： "), None
+    )
+
+
+async def add_section(desk: Desk, name: str, instructions: str, place: int | None) -> Outcome:
+    """A section of the same heading is replaced."""
+    if not (heading := desk.cleaned(as_heading(name), ())):
+        raise ActionError("the section needs a heading")
+    old = named(heading, desk.sections)
+    if is_summary(heading):
+        old = next((index for index, each in enumerate(desk.sections) if each.get("summary")), None)
+        section, place = await write_summary(desk, instructions), 0
+        if not section:
+            raise ActionError("the summary is written last, once the other sections are there")
+    else:
+        section = await write_section(desk, heading, instructions)
+    change: Change = {"new": len(desk.sections) if place is None else place, "section": section}
+    if old is not None:
+        change |= {"old": old, "new": old}
+    return {"change": change, "note": f"Wrote {section['heading']}: {tally(section)}."}

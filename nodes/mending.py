@@ -1,0 +1,140 @@
+"""Check what was written. A claim that fails is cited again, rewritten once, or replaced by the source's own words."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..core.brief import script_of
+from ..core.evidence import Passage
+from ..core.phrases import say
+from ..core.report import Piece, claim_of
+from ..models.protocols import forms
+from ..tools.citations import without_marks
+from ..tools.claims.claim import Claim
+from ..tools.claims.disagreement import disagreeing
+from ..tools.claims.excerpts import LINE_MARKER, POINTS_BACK, Sentence, as_read
+from ..tools.claims.reading import bare, language_of, read
+from ..tools.claims.wording import Finding
+from ..tools.passages import sentences
+from .desk import Desk
+from .judging import judge
+
+CANDIDATES = 5
+CLOSE_ENOUGH = 0.4
+"""Of a claim's words, in a sentence that may stand in its place."""
+LONGEST_STAND_IN = 400
+CORRECTED = forms.Line("Corrected", "sentence", 300)
+
+
+async def checked(desk: Desk, claims: Sequence[Claim], offered: Sequence[Passage]) -> list[Piece]:
+    """Claims that already have a verdict, as the untouched ones of an edited section do, are left alone."""
+    new = [each for each in claims if each.piece["kind"] in ("sentence", "cell") and "verdict" not in each.piece]
+    await asyncio.to_thread(_first_look, desk, new, offered)
+    await judge(desk.judge, new)
+    await judge(desk.judge, await asyncio.to_thread(lambda: [each for each in _failed(new) if _recite(desk, each)]))
+    await _rewrite(desk, [claim for claim in _failed(new) if claim.piece["kind"] == "sentence" and claim.passages])
+    return await asyncio.to_thread(_final_pieces, desk, claims, new)
+
+
+def _failed(claims: Sequence[Claim]) -> list[Claim]:
+    return [claim for claim in claims if claim.verdict == "unsupported"]
+
+
+def _first_look(desk: Desk, claims: Sequence[Claim], offered: Sequence[Passage]) -> None:
+    for claim in claims:
+        if claim.passages:
+            claim.rest_on(claim.passages)
+        elif any(not figure.spelled for figure in read(claim.text).figures):
+            claim.finding = Finding("unsupported", True, ())
+        if claim.verdict in (None, "unsupported"):
+            _recite(desk, claim, offered)
+        if claim.verdict != "unsupported":
+            claim.drop_idle_passages()
+
+
+def _recite(desk: Desk, claim: Claim, offered: Sequence[Passage] = ()) -> bool:
+    """Rest the claim on another passage of the memory, if one's wording supports it."""
+    subject = claim.piece.get("subject", "")
+    own = [each for each in offered if not subject or desk.memory.subject_of(each.page) in ("", subject)]
+    found = desk.memory.like(claim_of(claim.piece), CANDIDATES, subject)
+    findings = {each: claim.examined([each]) for each in (*own, *found) if each not in claim.tried}
+    # Across languages, only the model can tell. It is worth asking if all the names and figures are there.
+    fitting = [
+        passage
+        for passage, finding in findings.items()
+        if finding.verdict == "supported"
+        or (finding.verdict == "uncertain" and claim.verdict and read(claim.text).figures and not claim.passages)
+    ]
+    if not fitting or (not claim.verdict and len(read(claim.text).items) < 3):
+        return False
+    claim.rest_on([max(fitting, key=lambda each: (findings[each].verdict == "supported", findings[each].share))])
+    return True
+
+
+async def _rewrite(desk: Desk, failed: list[Claim]) -> None:
+    size = 1 if desk.aux.small else len(failed) or 1
+    attempts: list[tuple[Claim, Claim]] = []
+    for first in range(0, len(failed), size):
+        batch = failed[first : first + size]
+        cases = [(each.text, as_read(each.passages, each.finding.excerpt)) for each in batch if each.finding]
+        reply = await desk.aux.ask("rewrite", [CORRECTED], cases=cases, language=desk.brief["language"])
+        text = reply["text"] if reply and not reply["cut"] else ""
+        lines = dict(re.findall(r"^(\d{1,3})[.:)] +(.+)", text, re.MULTILINE))
+        lines.setdefault("1", dict(forms.read(text, [CORRECTED.label])).get(CORRECTED.label, ""))
+        for number, claim in enumerate(batch, 1):
+            line = desk.cleaned(without_marks(lines.get(str(number), ""), 999), claim.passages)
+            if len(list(sentences(line))) == 1 and bare(line) != bare(claim.text):
+                attempts.append((claim, Claim.of(line, claim.passages)))
+    await judge(desk.judge, [attempt for _, attempt in attempts])
+    for claim, attempt in attempts:
+        if attempt.verdict == "supported" and language_of(attempt.text) == language_of(claim.text):
+            attempt.drop_idle_passages()
+            claim.piece["text"], claim.passages, claim.finding = attempt.text, attempt.passages, attempt.finding
+
+
+def _final_pieces(desk: Desk, claims: Sequence[Claim], new: Sequence[Claim]) -> list[Piece]:
+    said = {bare(claim.text) for claim in claims}
+    fresh = set(map(id, new))
+    pieces = []
+    for claim in claims:
+        checked_now = id(claim) in fresh and claim.piece["kind"] == "sentence"
+        other = None
+        if checked_now and claim.verdict == "supported":
+            like = desk.memory.like(claim.text, CANDIDATES, claim.piece.get("subject", ""))
+            other = disagreeing(claim, like)
+        elif (
+            checked_now and claim.verdict == "unsupported" and (own := _stand_in(claim)) and bare(own.text) not in said
+        ):
+            said.add(bare(own.text))
+            claim = _quoted(own, claim.piece)
+        pieces.append(claim.stored())
+        reported = other and any(other.passage in each.passages for each in claims)
+        if other and not (reported and _says_so(claims)):
+            script = script_of(desk.brief["language"])
+            piece: Piece = {"lead": "" if script else " ", "text": "", "kind": "sentence"}
+            pieces.append(_quoted(other, piece, say("disagrees", script)).stored())
+    return pieces
+
+
+def _says_so(claims: Sequence[Claim]) -> bool:
+    return any(re.search("disagree|conflict|differ|contradict|不同|不一致|矛盾", claim.text) for claim in claims)
+
+
+def _stand_in(claim: Claim) -> Sentence | None:
+    """A whole sentence of a cited passage on the same matter."""
+    wanted = read(claim.text)
+    for sentence in claim.finding.excerpt[:1] if claim.finding else ():
+        text = sentence.text
+        whole = re.search(r"[.!?。！？][\"”)]?\Z", text) and not (sentence.is_row or POINTS_BACK.match(text))
+        close = sum(map(sentence.reading.has, wanted.items)) >= CLOSE_ENOUGH * len(wanted.items)
+        if whole and close and len(text) <= LONGEST_STAND_IN:
+            return sentence
+    return None
+
+
+def _quoted(sentence: Sentence, piece: Piece, lead_in: str = "") -> Claim:
+    marker = LINE_MARKER.match(sentence.text)
+    words = " ".join(sentence.text[marker.end() if marker else 0 :].split())
+    quoted = Claim(piece | {"text": f"{lead_in}“{words}”"}, [sentence.passage])
+    return replace(quoted, finding=Finding("supported", True, [sentence], 1))

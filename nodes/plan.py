@@ -1,0 +1,78 @@
+"""Make the research plan, and let the user accept, edit or comment on it."""
+
+import re
+from typing import Any
+
+from langgraph.types import interrupt
+
+from ..core.brief import script_of
+from ..core.language import in_script
+from ..core.state import Research, empty_result
+from ..core.transcript import Entry, Plan, Transcript
+from ..models.protocols import forms
+from ..tools.report.planning import is_plan, plan_text, read_plan
+from .agent import Agent, run_id
+from .budget import budget_for
+
+ACCEPTS = re.compile(
+    r"(?:\W*(?:y|yes|ok|okay|accept(?:ed)?|approved?|go(?: ahead| on)?|continue|proceed|fine|lgtm|looks good|please"
+    r"|thanks|好的?|可以|同意|接受|是的?|行|[继繼][续續]|[确確][认認]))*\W*",
+    re.IGNORECASE,
+)
+LONGEST_REPLY = 20_000
+WORDS_PER_SECTION = 300
+TITLE, COMPARED = forms.Line("Title", "sentence", 100), forms.Line("Compared", "sentence", 100)
+
+
+async def make_plan(agent: Agent, transcript: Transcript, comment: str = "") -> Plan:
+    backend, earlier, question = await agent.role.backend(), transcript.plan, transcript.question
+    aux = await agent.aux(budget_for(transcript, agent.settings, backend).allowance(spare_calls=3))
+    comments = [*(earlier["comments"] if earlier else []), *filter(None, [comment])]
+    sections = min(max(round(question["brief"]["words"] / WORDS_PER_SECTION), 2), 12)
+    form = [TITLE, COMPARED, forms.Line("Section", "sentence", 160, least=1 + (not comment), most=sections + 3)]
+    reply = await aux.ask(
+        "plan",
+        form,
+        live=True,
+        question=question,
+        sections=sections,
+        earlier=earlier and plan_text(earlier),
+        comments=comments,
+    )
+    text = reply["text"] if reply else ""
+    text = forms.as_lines(forms.read(text, [line.label for line in form])) if text.startswith("{") else text
+    plan = read_plan(in_script(text, script_of(question["brief"]["language"])), question["text"], earlier)
+    seconds = sum(each["seconds"] for each in aux.replies)
+    return plan | {
+        "comments": comments,
+        "accepted": not agent.settings.review_plan,
+        "usage": aux.usage,
+        "seconds": seconds,
+    }
+
+
+def waiting(entries: list[Entry]) -> dict[str, Any]:
+    """The graph's output, should it pause here."""
+    plan = Transcript(entries).plan
+    return (
+        {**empty_result(run_id(), "paused", entries), "plan": plan_text(plan)} if plan and not plan["accepted"] else {}
+    )
+
+
+async def review(agent: Agent, state: Research) -> dict[str, Any]:
+    transcript = Transcript(state["transcript"])
+    plan = transcript.plan or read_plan("", transcript.question["text"], None)
+    given = interrupt({"plan": plan_text(plan), "comments": plan["comments"]})
+    reply = "" if given is True else str(given).strip()[:LONGEST_REPLY].encode(errors="replace").decode()
+    if len(reply) < 100 and ACCEPTS.fullmatch(reply):
+        plan = read_plan("", "", plan) | {"accepted": True}
+    elif is_plan(reply):
+        plan = read_plan(reply, transcript.question["text"], plan)
+    else:
+        plan = await make_plan(agent, transcript, reply) | {"accepted": False}
+    return {**waiting([*transcript.entries, plan]), "transcript": [plan]}
+
+
+def after_planning(state: Research) -> str:
+    plan = Transcript(state["transcript"]).plan
+    return "review" if plan and not plan["accepted"] else "think"

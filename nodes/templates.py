@@ -1,0 +1,45 @@
+"""The prompts, which are Jinja templates in prompts/."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from ..tools.claims.excerpts import table_header
+
+# Read once at import: LangGraph's dev server refuses file access inside a node.
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.DictLoader(
+        {file.stem: file.read_text("utf-8") for file in Path(__file__).with_name("prompts").glob("*.j2")}
+    ),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+CONTROL_TOKEN = re.compile(r"<(?=[|｜]|/?(?:think|tool_call|tool_response)>)")
+TITLE_CHARS = 80
+
+
+def _body(text: str, title: str) -> str:
+    """Tokens are the cost: no blank lines, and no second copy of the title."""
+    lines = [line.rstrip() for line in text.splitlines() if line.strip()]
+    return "\n".join(lines[1:] if len(lines) > 1 and lines[0].lstrip("# ") == title else lines)
+
+
+def _site(url: str) -> str:
+    """Enough of an address to tell whose page it is."""
+    return re.sub(r"\A\w+://(www\.|[\d.:]+/)?", "", url)[-50:] if url.startswith("http") else ""
+
+
+TEMPLATES.filters |= {"body": _body, "table_header": table_header, "site": _site}
+TEMPLATES.globals["title_chars"] = TITLE_CHARS
+
+
+def as_text(text: str) -> str:
+    """Whatever pages and users wrote stays text: it cannot open a tag of ours or of a chat template."""
+    return CONTROL_TOKEN.sub("< ", text.strip())
+
+
+def render(template: str, **values: Any) -> str:
+    return as_text(TEMPLATES.get_template(template).render(**values))

@@ -1,0 +1,41 @@
+"""Pages about two ferries, and a scripted writer that cites as a careful model would."""
+
+import re
+
+from .servers import page, prompt_of
+
+SEATS = "The Tern carries 200 passengers on each crossing."
+SPEED = "The Skua reaches 30 knots in calm water."
+FARE = "A single ticket on the Tern costs 4 crowns."
+RAMP = "Both ferries have a ramp for wheelchairs."
+PLAN = (
+    "Title: Two ferries\nCompared: Tern, Skua\nSection: Capacity: seats\nSection: Speed: knots\nSection: Fares: tickets"
+)
+TOPIC = "Compare the Tern and Skua ferries."
+PAGES = {
+    "/tern": page("Tern ferry", f"<p>{SEATS} Its capacity has not changed since its launch.</p>"),
+    "/skua": page("Skua ferry", f"<p>{SPEED} Its speed comes from hydrofoils.</p>"),
+    "/fares": page("Ferry fares", f"<p>{FARE} {RAMP}</p>"),
+}
+
+
+def cited(text):
+    """A writer's script. In `text`, {words} stands for the number of the passage or finding that has those words."""
+
+    def reply(body):
+        blocks = re.findall(r"^\[(\d+)\] (.*?)(?=^\[\d+\] |^$|\Z)", prompt_of(body), re.MULTILINE | re.DOTALL)
+        return re.sub(r"\{(.+?)\}", lambda key: next((f"[{n}]" for n, block in blocks if key[1] in block), ""), text)
+
+    return reply
+
+
+def by_heading(**texts):
+    def reply(body):
+        kind, heading = re.search(r'(Write the|The) section "(.+?)"', prompt_of(body)).groups()
+        return cited(texts[heading + "_edit" * (kind == "The")])(body)
+
+    return reply
+
+
+def sections_of(report):
+    return dict(re.findall(r"^## (.+)\n\n((?:(?!^## ).*\n)*)", report, re.MULTILINE))

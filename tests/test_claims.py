@@ -1,0 +1,192 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.servers import Refusal, prompt_of, search
+from webthinker.tools.claims.reading import read
+
+TABLE = "| Company | 2022 | 2023 |\n| Alpha | 410 | 520 |\n| Beta | 330 | 290 |"
+STAFF = "Alpha has 200 staff and Beta has 500 staff."
+
+
+@pytest.fixture
+def verify(cli, tmp_path):
+    def run(rows, *flags):
+        lines = [json.dumps({"claim": claim, "evidence": evidence}) for claim, evidence in rows]
+        (tmp_path / "claims.jsonl").write_text("\n".join(lines))
+        ran = cli("verify", "claims.jsonl", "--json", *(flags or ("--checker", "lexical")))
+        assert ran.status == 0, ran.err
+        return ran.rows
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("claim", "evidence"),
+    [
+        ("The lighthouse was first lit in 1874.", "It is old. The lighthouse was first lit in 1874. It is tall."),
+        ("Revenue was $3.2 billion.", "Revenue was $3,200 million."),
+        ("Revenue was $5m.", "Revenue was 5 million dollars."),
+        ("The ferry carries twenty-five cars.", "The ferry carries 25 cars."),
+        ("The bridge opened on 5 March 2021.", "The bridge opened on March 5, 2021."),
+        ("Sales grew 12%.", "Sales grew 12 percent."),
+        ("Alpha has 200 staff.", STAFF),
+        ("Beta has 500 staff.", STAFF),
+        ("Readers do not block writers.", "In this mode readers do not block writers."),
+        ("公司營收為 3.2億 元。", "公司营收为32000万元。"),
+        ("公司营收为三亿元。", "公司营收为３亿元。"),
+        ("The Tern is a ferry built at Norvik.", ["The Tern is a ferry.", "It was built at Norvik."]),
+    ],
+)
+def test_other_spellings_of_the_same_fact_are_supported(verify, claim, evidence):
+    [row] = verify([(claim, evidence)])
+    assert row["verdict"] == "supported"
+    assert row["quote"] and row["quote"] in (evidence if isinstance(evidence, str) else "\n\n".join(evidence))
+
+
+@pytest.mark.parametrize(
+    ("claim", "evidence"),
+    [
+        ("The lighthouse was first lit in 1875.", "The lighthouse was first lit in 1874."),
+        ("The bridge opened in April 2021.", "The bridge opened in March 2021."),
+        ("Revenue was $5 billion.", "Revenue was $5 million."),
+        ("Revenue was €5 million.", "Revenue was $5 million."),
+        ("Revenue was 5 million.", "Revenue was 5."),
+        ("A table may reach 32 GB.", "A table may reach 32 TB."),
+        ("The ferry carries 21 people.", "The ferry carries 212 people."),
+        ("公司营收为3.2万元。", "公司营收为3.2億元。"),
+        ("Revenue was 3.2 billion yuan.", "公司营收为3.2亿元。"),
+        ("公司营收为 5 億美元。", "Revenue was $5 million."),
+        ("The last keeper was Odile Marsh.", "The last keeper was Odile Brandt."),
+        ('She called the plan "a complete failure".', 'She called the plan "a partial failure".'),
+        ("Penguins eat krill.", "The lighthouse was first lit in 1874."),
+        ("Penguins eat krill.", ""),
+    ],
+)
+def test_a_missing_figure_name_or_quotation_fails(verify, claim, evidence):
+    assert verify([(claim, evidence)])[0]["verdict"] == "unsupported"
+
+
+@pytest.mark.parametrize(
+    ("claim", "evidence"),
+    [
+        ("Alpha had 520 in 2022.", TABLE),
+        ("Alpha had 330 in 2022.", TABLE),
+        ("Alpha had 410 in 2022.", TABLE),
+        ("Beta had 410 in 2022.", "Company\t2022\t2023\nAlpha\t410\t520\nBeta\t330\t290"),
+        ("Alpha has 500 staff.", STAFF),
+        ("Alpha has 500 staff and Beta has 200 staff.", STAFF),
+        ("Alpha has 50 staff.", "Alpha has 20 staff. Beta has 50 staff."),
+        ("Beta has 200 staff.", "Alpha and Beta have 200 and 500 staff respectively."),
+        ("Revenue in 2022 was 12 million.", "Revenue in 2022 was 9 million. Revenue in 2023 was 12 million."),
+        ("Acme's profit was 5 million.", "Acme's revenue was 5 million. Its profit rose."),
+        ("The firm closed in 1990.", "The firm opened in 1990. The firm closed in 2004."),
+        ("The tower is 48 metres high.", "The tower has 48 steps and is high."),
+        ("甲公司的营收为5亿元。", "甲公司的营收为3亿元，乙公司的营收为5亿元。"),
+        ("甲公司的营收为5亿元。", "甲公司的营收为3亿元。乙公司的营收为5亿元。"),
+        ("Bolt bought Acme.", "Acme bought Bolt."),
+        ("Readers block writers.", "Readers do not block writers."),
+        ("The vault is not open on Sundays.", "The vault is open on Sundays."),
+        ("Sales of the ferry fell last winter.", "Sales of the ferry rose last winter."),
+        ("Revenue was about 3.2 million.", "Revenue was 3,214,000."),
+        ("Revenue was 320 million yuan.", "公司营收为3.2億元。"),
+        ("灯塔于 1874 年首次点亮。", "The lighthouse was first lit in 1874."),
+        ("The lighthouse was lit in 1874.", "Le phare de la pointe est allumé en 1874 et il est le plus haut."),
+    ],
+)
+def test_what_words_cannot_judge_is_uncertain_without_a_model(verify, claim, evidence):
+    assert verify([(claim, evidence)])[0]["verdict"] == "uncertain"
+
+
+def test_only_doubtful_claims_go_to_the_model_and_it_cannot_pass_a_missing_figure(verify, model):
+    model.aux["judge"] = ["**1:** Supported\nClaim 2 - not supported, the columns are swapped\n3: who knows"]
+    rows = [
+        ("Alpha has 200 staff.", "Alpha has 200 staff."),
+        ("Alpha had 410 in 2022.", TABLE),
+        ("Alpha had 999 in 2022.", TABLE),
+        ("Alpha had 520 in 2022.", TABLE),
+        ("灯塔于 1874 年首次点亮。", "The lighthouse was first lit in 1874."),
+    ]
+    verdicts = [row["verdict"] for row in verify(rows, "--base-url", model.base_url)]
+    assert verdicts == ["supported", "supported", "unsupported", "unsupported", "uncertain"]
+    [asked] = map(prompt_of, model.aux_requests["judge"])
+    assert "| Company | 2022 | 2023 |" in asked
+    assert "999" not in asked and "200 staff" not in asked
+
+
+def test_the_checker_may_be_on_another_server_with_its_own_key(verify, model, monkeypatch):
+    monkeypatch.setenv("WEBTHINKER_API_KEY", "main")
+    monkeypatch.setenv("WEBTHINKER_AUX_API_KEY", "aux")
+    model.aux["judge"] = ["yes"]
+    assert verify([("Alpha had 410 in 2022.", TABLE)], "--aux-base-url", model.base_url)[0]["verdict"] == "supported"
+    assert set(model.keys) == {"Bearer aux"}
+
+
+def test_a_failing_server_is_an_error_and_never_a_verdict(cli, model, tmp_path):
+    model.aux["judge"] = lambda _: Refusal(401, "no")
+    (tmp_path / "c.jsonl").write_text(json.dumps({"claim": "Alpha had 410 in 2022.", "evidence": TABLE}))
+    ran = cli("verify", "c.jsonl", "--base-url", model.base_url)
+    assert (ran.status, ran.out) == (1, "")
+
+
+ROW = {"claim": "灯塔于1874年点亮。", "evidence": "这座灯塔于1874年点亮。"}
+LINE = json.dumps(ROW, ensure_ascii=False)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        f"\n{LINE}\r\n\r\n{LINE}".encode("utf-8-sig"),
+        f"{LINE}\n{LINE}\n".encode("utf-16"),
+        json.dumps([ROW, ROW], indent=2).encode(),
+        f"{LINE},\n{LINE.replace('claim', 'Claim')}".encode(),
+    ],
+)
+def test_a_file_as_people_save_it(cli, tmp_path, data):
+    (tmp_path / "c.jsonl").write_bytes(data)
+    expected = {"claim": ROW["claim"], "verdict": "supported", "quote": ROW["evidence"]}
+    assert cli("verify", "c.jsonl", "--checker", "lexical", "--json").rows == [expected] * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f"{LINE}\n\n{{broken", "line 3, is not JSON"),
+        (f'{LINE}\n{{"claim": "x"}}', "line 2, has no evidence"),
+        ('{"evidence": "x"}', "line 1, has no claim"),
+        (json.dumps({"claim": "x" * 6000, "evidence": "x"}), "too long"),
+        ("[" * 100_000, "not JSON"),
+        ("", "no claims"),
+    ],
+    ids=range(6),
+)
+def test_a_bad_row_is_named_before_any_is_checked(cli, tmp_path, text, cause):
+    (tmp_path / "c.jsonl").write_text(text, "utf-8")
+    ran = cli("verify", "c.jsonl", "--checker", "lexical")
+    assert (ran.status, ran.out) == (2, "")
+    assert cause in ran.err
+
+
+async def test_an_answer_is_marked_and_never_rewritten(model, ask):
+    wrong = "Kestrel Point Lighthouse was first lit in 1901 [1]."
+    model.script = [search("lighthouse"), f"Answer: 1901\n{wrong} It stands on a granite ledge [1]."]
+    result = await ask()
+    assert result["answer"] == "1901"
+    assert [each["verdict"] for each in result["citations"]] == ["unsupported", "supported"]
+    assert result["explanation"].startswith(wrong)
+    assert "Not supported by its source: Kestrel" in result["explanation"]
+
+
+@given(st.integers(1, 9999), st.sampled_from([("thousand", 10**3), ("million", 10**6), ("萬", 10**4), ("億", 10**8)]))
+def test_a_scaled_figure_equals_its_digits_and_no_other_scale(number, scale):
+    [scaled] = read(f"about {number / 10} {scale[0]}").figures
+    assert read(f"{number * scale[1] // 10:,}").has(scaled)
+    assert not read(f"{number * scale[1]:,}").has(scaled)
+
+
+@given(st.text("0123456789.,-%$ 一二十百万亿点年月日twohundredMay^"))
+def test_any_text_holds_its_own_figures(text):
+    reading = read(text)
+    assert all(map(reading.has, reading.items))

@@ -1,0 +1,252 @@
+import re
+
+import pytest
+
+from support.reports import FARE, SEATS, SPEED, by_heading, cited, sections_of
+from support.servers import Reply, check, draft, edit, navigate, page, prompt_of, search
+
+DONE = "The report is complete."
+
+
+def last_result(model):
+    return model.requests[-1]["messages"][-1]["content"]
+
+
+async def test_a_report_has_a_title_a_summary_sections_sources_and_a_tally(ferries, report, web):
+    ferries.script = [search("ferry"), draft("Speed"), draft("Capacity"), DONE]
+    result = await report()
+    assert result["report"] == (
+        "# Two ferries\n\n## Summary\n\nThe Tern carries 200 passengers [1].\n\n"
+        f"## Speed\n\n{SPEED[:-1]} [2].\n\n## Capacity\n\n{SEATS[:-1]} [1].\n\n"
+        f"## Sources\n\n- [1] [Tern ferry]({web.url}/tern)\n- [2] [Skua ferry]({web.url}/skua)\n\n"
+        "Claims checked: 3 supported, 0 uncertain, 0 unsupported.\n"
+    )
+    assert [each["quote"] for each in result["citations"]] == [SEATS, SPEED, SEATS]
+    assert (result["status"], result["answer"]) == ("done", "The Tern carries 200 passengers.")
+    assert result["usage"]["model_calls"] == len(ferries.requests) + sum(map(len, ferries.aux_requests.values()))
+    assert "- Speed: knots" in prompt_of(ferries.requests[0])
+
+
+async def test_the_main_prompt_only_grows_and_never_holds_the_sections(ferries, report):
+    ferries.aux["section"] = cited("The Tern takes 200 passengers per crossing {200}.")
+    ferries.script = [search("ferry"), draft("Capacity"), check(), search("Skua"), DONE]
+    await report()
+    prompts = list(map(prompt_of, ferries.requests))
+    assert all(map(str.startswith, prompts[1:], prompts))
+    assert "carries 200" in prompts[-1] and "Tern takes" not in prompts[2]
+
+
+async def test_a_draft_draws_on_pages_that_were_clicked_and_passages_never_shown(model, report, web):
+    filler = "".join(f"<p>Keeper number {n} kept the log of the lamp. {'Fog came. ' * 40}</p>" for n in range(30))
+    web.unlisted["/keepers"] = page("Keepers", f"{filler}<p>The foghorn was installed in 1931.</p>")
+    model.aux["section"] = cited("The foghorn was installed in 1931 {foghorn was}.")
+    model.script = [search("lighthouse"), navigate("roll of keepers", intent="log"), draft("Foghorn"), DONE]
+    result = await report("The lighthouse")
+    assert "1931" not in prompt_of(model.requests[-1])
+    assert result["sources"][0]["url"].endswith("/keepers")
+
+
+async def test_calls_of_one_turn_write_after_they_search_and_in_order(ferries, report):
+    calls = search("ferry").calls + draft("Speed").calls + draft("Fares").calls + check().calls
+    ferries.script = [Reply(calls=calls), DONE]
+    result = await report()
+    assert list(sections_of(result["report"])) == ["Summary", "Speed", "Fares", "Sources"]
+    assert "- Fares: 9 words" in last_result(ferries)
+
+
+@pytest.mark.parametrize(
+    ("change", "headings"),
+    [
+        (edit("Speed", operation="remove"), ["Capacity", "Fares"]),
+        (edit("speed", "Remove this section."), ["Capacity", "Fares"]),
+        (edit("Fares", "before Capacity", operation="move"), ["Fares", "Capacity", "Speed"]),
+        (edit("Capacity", "move after Speed"), ["Speed", "Capacity", "Fares"]),
+        (edit("2. Speed", 'Call it "Pace".', operation="rename"), ["Capacity", "Pace", "Fares"]),
+        (edit("Access", "On ramps, after Capacity", operation="insert"), ["Capacity", "Access", "Speed", "Fares"]),
+        (edit("Fares", "Remove the vagueness, and mention the ramp"), ["Capacity", "Speed", "Fares"]),
+        (edit("In the Fares section, mention the ramp."), ["Capacity", "Speed", "Fares"]),
+    ],
+)
+def test_an_edit_leaves_every_other_byte_alone(ferries, cli, flags, change, headings):
+    ferries.script = [search("ferry"), draft("Capacity"), draft("Speed"), draft("Fares"), DONE, change, DONE]
+    before = sections_of(cli("report", "Ferries", *flags, "--no-explorer", "--run-id", "r").out)
+    after = sections_of(cli("resume", "r", "Please change it").out)
+    assert list(after) == ["Summary", *headings, "Sources"]
+    rewritten = ["Fares"] * ("ramp" in str(change.calls) and "Access" not in headings)
+    assert [name for name in before if name in after and before[name] != after[name]] in (
+        rewritten,
+        [*rewritten, "Sources"],
+    )
+    assert after.get("Pace", before["Speed"]) == before["Speed"]
+    assert len(ferries.aux_requests["summary"]) == len(ferries.aux_requests["plan"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (edit("Colour", "Add red"), "The sections are: Capacity"),
+        (edit("Capacity", operation="melt"), "rewrite, insert"),
+        (edit("Capacity", "somewhere", operation="move"), "say where"),
+        (edit("Capacity"), "what to change"),
+    ],
+)
+async def test_a_bad_edit_is_explained_and_changes_nothing(ferries, report, change, cause):
+    ferries.script = [search("ferry"), draft("Capacity"), change, DONE]
+    assert list(sections_of((await report())["report"])) == ["Summary", "Capacity", "Sources"]
+    assert cause in last_result(ferries)
+
+
+async def test_check_names_each_kind_of_problem_and_may_be_repeated_after_a_change(ferries, report):
+    ferries.aux["section"] = by_heading(
+        Capacity=f"{SEATS[:-1]} {{200}}. Penguins nest in Paris {{200}}. The hull weighs 977 tonnes.",
+        Speed=f"{SEATS[:-1]} {{200}}.",
+    )
+    ferries.script = [search("ferry"), draft("Capacity"), check(), draft("Speed", "Tern"), check(), DONE]
+    await report()
+    for line in (
+        "- Capacity: 17 words, 1 of 3 claims supported",
+        "Unsupported claim in Capacity: “Penguins",
+        "Uncited figure in Capacity: “The hull",
+        "Repetition in Speed, repeating Capacity",
+        "Thin section to fill out: Speed",
+        "not yet covered: Fares: tickets",
+    ):
+        assert line in last_result(ferries)
+    assert "covered: Speed" not in last_result(ferries)
+
+
+@pytest.fixture
+def written(ferries, report):
+    async def run(text, **overrides):
+        ferries.aux["section"] = cited(text)
+        ferries.aux.pop("summary")
+        ferries.script = [search("ferry"), draft("Facts", "Tern Skua ferry"), DONE]
+        result = await report(**overrides)
+        return result, sections_of(result["report"])["Facts"].strip()
+
+    return run
+
+
+async def test_a_wrong_or_missing_citation_is_made_again_from_memory(written):
+    result, text = await written(f"{SPEED[:-1]} {{200}}. {FARE[:-1]} [77]. {SEATS}")
+    assert text == f"{SPEED[:-1]} [1]. {FARE[:-1]} [2]. {SEATS[:-1]} [3]."
+    assert [source["url"].rpartition("/")[2] for source in result["sources"]] == ["skua", "fares", "tern"]
+
+
+async def test_a_failed_claim_is_rewritten_once_then_quoted_then_marked(written, ferries):
+    ferries.aux["rewrite"] = ["1: The Tern carries 200 passengers.\n2: The Skua reaches 45 knots.\n3: Penguins fly."]
+    result, text = await written(
+        "The Tern carries 900 passengers {200}. The Skua reaches 40 knots in calm water {knots}. "
+        "Penguins nest in Paris {crowns}. The hull weighs 977 tonnes. That is all."
+    )
+    assert text == (
+        f"The Tern carries 200 passengers [1]. “{SPEED}” [2] Penguins nest in Paris [3] (*unsupported*). "
+        "The hull weighs 977 tonnes (*no source*). That is all."
+    )
+    assert len(ferries.aux_requests["rewrite"]) == 1
+    assert result["uncited"] == ["The hull weighs 977 tonnes."]
+    assert result["report"].endswith("2 unsupported. Sentences that cite nothing and were not checked: 1.\n")
+
+
+@pytest.mark.parametrize(("reply", "flag"), [("1: supported", ""), ("", " (*uncertain*)")])
+async def test_a_claim_in_another_language_is_for_the_model(written, ferries, reply, flag):
+    ferries.aux["judge"] = lambda _: reply
+    assert (await written("Tern 每次可载 200 名乘客{200}。"))[1] == f"Tern 每次可载 200 名乘客 [1]{flag}。"
+
+
+async def test_each_cell_of_a_table_is_checked_with_its_row_and_column(written, ferries, web):
+    web.pages["/both"] = page("Ferry crews", "<table><tr><th>Ferry<th>Crew<th>Cars<tr><td>Tern<td>11<td>35</table>")
+    ferries.aux["judge"] = ["1: unsupported\n2: supported"]
+    result, text = await written("Ferry | Crew | Cars\n--|--|--\nTern | 35 | 35 | {Crew}")
+    assert text == "| Ferry | Crew | Cars |\n| --- | --- | --- |\n| Tern | 35 [1] (*unsupported*) | 35 [1] |"
+    assert [each["claim"] for each in result["citations"]] == ["Tern, Crew: 35", "Tern, Cars: 35"]
+    assert result["citations"][0]["quote"].startswith("| Ferry | Crew")
+
+
+async def test_the_report_says_where_sources_disagree(written, web):
+    web.pages["/news"] = page("Ferry news", "<p>The Tern carries 180 passengers on each crossing.</p>")
+    web.pages["/other"] = page("Ferry guide", "<p>The Petrel carries 90 passengers on each crossing.</p>")
+    _, text = await written(f"{SEATS[:-1]} {{carries 200}}. {SPEED[:-1]} {{knots}}.")
+    other = "Another source disagrees: “The Tern carries 180 passengers on each crossing.” [2]"
+    assert text == f"{SEATS[:-1]} [1]. {other} {SPEED[:-1]} [3]."
+
+
+async def test_no_number_link_or_source_that_was_not_read_reaches_the_report(written, web):
+    result, text = await written(
+        f"## Facts\n{SEATS[:-1]} {{200}}[42]. See [this](http://made.up/a), www.made.up or ![x](https://made.up/i.png)"
+        " <img src=x> [^9].\n\n**References**\n[1] Made Up, 2020. http://made.up/b\n- Another Made Up"
+    )
+    assert "made.up" not in result["report"].lower().replace("made up", "made.up")
+    assert text == f"{SEATS[:-1]} [1]. See this, … or x \\<img src=x>."
+    assert re.findall(r"\]\((.+?)\)", result["report"]) == [f"{web.url}/tern"]
+
+
+@pytest.mark.parametrize(
+    ("topic", "given", "asked", "heading"),
+    [
+        ("Ferries, in 600-800 words", {}, "About 210 words, in the topic's language", "Summary"),
+        ("Trends in Chinese ferries", {"words": 1000}, "About 300 words, in the topic's", "Summary"),
+        ("Write about ferries in Chinese.", {}, "characters, in Simplified Chinese", "摘要"),
+        ("介紹渡輪的發展，約一千字", {}, "About 300 characters, in Traditional Chinese", "來源"),
+        ("请用英文写一份渡轮报告", {}, "words, in English", "Sources"),
+        ("Ferries", {"language": "zh-TW"}, "in Traditional Chinese", "來源"),
+    ],
+)
+async def test_language_and_length_come_from_the_topic_or_the_settings(ferries, report, topic, given, asked, heading):
+    ferries.script = [search("ferry"), draft("Capacity"), DONE]
+    assert heading in sections_of((await report(topic, **given))["report"])
+    assert asked in prompt_of(ferries.aux_requests["section"][0])
+
+
+async def test_side_calls_that_cannot_be_parsed_end_nothing(ferries, report):
+    ferries.aux |= {"plan": ["I would rather not."], "summary": ["<think>hm"]}
+    ferries.script = [search("ferry"), draft("Capacity"), DONE]
+    result = await report("Ferries")
+    assert result["report"].startswith(f"# Ferries\n\n## Summary\n\n{SEATS[:-1]} [1].")
+
+
+async def test_no_report_is_written_from_nothing(ferries, report):
+    ferries.script = [search("zeppelin"), draft("Capacity"), "Zeppelins are long."]
+    result = await report()
+    assert (result["report"], result["answer"]) == ("", "Nothing was found.")
+    assert not ferries.aux_requests["section"]
+
+
+@pytest.mark.parametrize("limit", [{"max_steps": 3}, {"max_steps": 6}, {"max_steps": 11}, {"max_tokens": 4000}])
+async def test_limits_cover_every_role_and_leave_a_report(ferries, report, limit):
+    ferries.aux["section"] = cited("On each crossing the Tern carries 200 passengers {200}.")
+    ferries.script = [search("ferry"), *(draft(f"Part {letter}", "Tern capacity") for letter in "abcdefghijklmn")]
+    result = await report(**limit)
+    usage = result["usage"]
+    assert usage["model_calls"] <= limit.get("max_steps", 99)
+    assert usage["prompt_tokens"] + usage["completion_tokens"] <= limit.get("max_tokens", 10**6)
+    assert result["status"] == "budget"
+    assert len(sections_of(result["report"])) >= 3 and "## Summary" in result["report"]
+
+
+async def test_the_papers_tags(ferries, report):
+    ferries.script = [
+        "<|begin_search_query|>ferry<|end_search_query|>",
+        "<|begin_write_section|>Fares\nThe price of tickets<|end_write_section|>",
+        "Now a look. <|begin_check_article|>It is perfect.<|end_check_article|>",
+        "<|begin_edit_article|>In the Fares section, mention the ramp.<|end_edit_article|>",
+        "<think>I have finished my work.",
+    ]
+    assert "ramp" in sections_of((await report(protocol="inline"))["report"])["Fares"]
+    thought = prompt_of(ferries.requests[-1])
+    assert re.search(r"Now a look. <\|begin_check_article\|>\nOutline.*?\n<\|end_check_article\|>", thought, re.DOTALL)
+    assert "perfect" not in thought
+
+
+async def test_a_small_model_writes_on_one_subject_at_a_time(ferries, report):
+    ferries.aux["paragraph"] = lambda body: f"From 1: {SPEED if '(Skua)' in prompt_of(body) else SEATS}"
+    ferries.script = [
+        "Missing: facts\nSearch: ferry",
+        "Missing: a section\nDraft: Overview\nInstructions: capacity and speed",
+        "Missing: a check\nCheck: the report",
+        "Missing: nothing\nFinish: the report",
+    ]
+    result = await report(protocol="guided")
+    assert sections_of(result["report"])["Overview"] == f"{SEATS[:-1]} [1].\n\n{SPEED[:-1]} [2].\n\n"
+    tasks = [body["messages"][-1]["content"] for body in ferries.aux_requests["paragraph"]]
+    assert not any(SEATS in task and SPEED in task for task in tasks)

@@ -1,0 +1,1 @@
+"""The parts of writing a report that need no model."""

@@ -1,0 +1,36 @@
+"""The report that a transcript holds, finished or not."""
+
+from ...core.brief import script_of
+from ...core.report import applied
+from ...core.state import Result, Status, empty_result
+from ...core.transcript import Transcript, changes_in
+from ..store import PageStore
+from .planning import plan_text
+from .rendering import Renderer, source_numbers, supports
+
+
+async def assemble(transcript: Transcript, store: PageStore, run_id: str, status: Status) -> Result:
+    result, entries, sections = (
+        empty_result(run_id, status, transcript.entries),
+        transcript.entries,
+        transcript.sections,
+    )
+    if transcript.plan:
+        result["plan"] = plan_text(transcript.plan)
+    if not sections or not transcript.topic or not transcript.plan:
+        return result
+    asked = [index for index, entry in enumerate(entries) if entry["kind"] == "question"]
+    versions = [*(applied(changes_in(entries[:index])) for index in asked), sections]
+    pages = await store.get(support["passage"]["page"] for version in versions for support in supports(version))
+    renderer = Renderer(pages, source_numbers(versions, pages), script_of(transcript.topic["brief"]["language"]))
+    titles = [transcript.plan["title"], *(outcome["title"] for outcome in transcript.outcomes if "title" in outcome)]
+    result["report"] = renderer.report(titles[-1], sections)
+    opening = [piece for section in sections if section.get("summary") for piece in section["pieces"]]
+    result["answer"] = " ".join(
+        piece["text"]
+        for piece in opening
+        if piece["kind"] == "sentence" and piece.get("verdict", "supported") == "supported"
+    )
+    result["sources"] = [source for _, source in sorted(renderer.sources.items())]
+    result["citations"], result["uncited"] = renderer.citations, renderer.uncited
+    return result

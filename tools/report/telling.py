@@ -1,0 +1,58 @@
+"""Rank passages for a section. A search wants the passage with one fact; a section wants those that explain a matter."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from ...core.evidence import Page, Passage
+from ..claims.excerpts import POINTS_BACK
+from ..passages import sentences
+from ..ranking import Candidate, rank_passages
+from ..terms import terms
+
+SHORTLIST = 150
+ANY_PAGE = 0.25
+"""What a passage keeps of its score on a page that is about something else."""
+OPENING_BONUS, OPENING_CHARS = 0.7, 2500
+HEADING_BONUS = 0.6
+STATEMENT = re.compile(r"(?:\S+\s+){6}.*[.!][)\"”]?\Z|.{12}[。！][）”」]?\Z|\A\|.*\|", re.DOTALL)
+SIGNPOST = re.compile(
+    r"\b(?:th(?:is|e) (?:document|article|section|chapter|page)|see (?:also|section|below|above)|for (?:more )?details"
+    r"|described (?:in|below|separately)|for example)\b|→|本[文节節章]|参见|參見|请参|請參",
+    re.IGNORECASE,
+)
+NUMBERED_HEADING = re.compile(r"^\d+(?:\.\d+)+\.? .{0,100}$", re.MULTILINE)
+IDENTIFIER = re.compile(r"[A-Za-z]\w*_\w+|\w\(\)")
+
+
+def telling(pages: Sequence[Page], heading: str, query: str, intent: str) -> dict[Passage, float]:
+    ranked = rank_passages(list(map(Candidate, pages)), query, intent)
+    on_page: dict[Page, list[float]] = defaultdict(list)
+    for score, passage in ranked:
+        on_page[passage.page].append(score)
+    # A long reference page mentions everything somewhere. A page about the matter mentions it throughout.
+    about = {page: sum(score**2 for score in scores) / (len(scores) + 4) ** 0.8 for page, scores in on_page.items()}
+    named = set(terms(heading))
+    most = max(about.values(), default=0) or 1
+    return {
+        passage: math.sqrt(score)
+        * (ANY_PAGE + math.sqrt(about[passage.page] / most))
+        * (1 + OPENING_BONUS * math.exp(-passage.start / OPENING_CHARS))
+        * (
+            1
+            + HEADING_BONUS * len(named.intersection(terms(f"{passage.page.title} {passage.text}"))) / (len(named) or 1)
+        )
+        * _substance(passage)
+        for score, passage in ranked[:SHORTLIST]
+    }
+
+
+def _substance(passage: Passage) -> float:
+    """Lower for code, lists of headings, and sentences that only point elsewhere."""
+    text = NUMBERED_HEADING.sub("", passage.text)
+    body = [text[start:end] for start, end in sentences(text) if text[start] != "#"]
+    stated = sum(len(each.encode()) for each in body if STATEMENT.match(each) and not SIGNPOST.search(each))
+    share = stated / max(sum(len(each.encode()) for each in body), 250)
+    dependent = 0.85 if body and POINTS_BACK.match(body[0]) else 1
+    return (0.15 + 0.85 * share) * dependent * 0.93 ** min(len(IDENTIFIER.findall(f"{passage.heading} {text}")), 4)
