@@ -87,6 +87,6 @@ async def verified(rows: Sequence[Row], settings: Settings) -> AsyncIterator[dic
             await judge(aux, doubtful)
         for claim in waiting:
             passage = claim.passages[0]
-            quote = passage.text[slice(*claim.span_in(passage))] if claim.finding and claim.finding.excerpt else ""
+            quote = passage.text[slice(*claim.span_in(passage))] if claim.excerpt else ""
             yield {"claim": claim.text, "verdict": str(claim.verdict), "quote": quote}
         waiting.clear()

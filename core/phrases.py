@@ -18,6 +18,7 @@ PHRASES = {
     ),
     "summary": ("Summary", "摘要"),
     "findings": ("Findings", "研究结果"),
+    "table": ("Item|Value", "项目|数值"),
     "sources": ("Sources", "来源"),
     "uncertain": ("uncertain", "不确定"),
     "unsupported": ("unsupported", "无依据"),

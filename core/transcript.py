@@ -24,6 +24,8 @@ class Limits(TypedDict):
     steps: int
     tokens: int | None
     seconds: float | None
+    directing: NotRequired[bool]
+    """It explores for a report."""
 
 
 class Brief(TypedDict):

@@ -19,6 +19,8 @@ SMALLEST_RESULT = 200
 EXPLORER_PROMPT = 500
 LABELS = 1.6
 """Titles, addresses and links make a result this much larger than its passages."""
+DIRECTING = 0.5
+"""Of the usual passages, what the model sees while it directs a report. The writer reads the pages afresh."""
 FOR_THE_END = {False: (1, 600), True: (4, 6000)}
 """The most calls and tokens kept back to check an answer, and to sum up a report. Never over a fifth of a limit."""
 LONGEST_ENDING = 300
@@ -67,9 +69,11 @@ class Budget:
     def reading_bytes(self, calls: int) -> int:
         """For each of a turn's calls. Together they get one and a half times a single call's, if that much fits."""
         fitting = (min(self.tokens, self.context) - self._kept_back()) * BYTES_PER_TOKEN / LABELS
-        single = (
-            self.effort.list_bytes if asks_for_list(self.transcript.question["text"]) else self.effort.reading_bytes
-        )
+        single = self.effort.reading_bytes
+        if not self.transcript.only_asks or self.transcript.question.get("limits", {}).get("directing"):
+            single = int(single * DIRECTING)
+        elif asks_for_list(self.transcript.question["text"]):
+            single = self.effort.list_bytes
         return int(min(single, min(1.5 * single, fitting) / calls))
 
     def explorer_share(self, explorers: int) -> Limits | None:
@@ -79,7 +83,8 @@ class Budget:
         tokens = (self.tokens - self._kept_back() - result) / explorers
         if steps < 1 or tokens < EXPLORER_PROMPT + result + SHORT_REPLY:
             return None
-        return {"steps": steps, "tokens": None if tokens == math.inf else int(tokens), "seconds": self.working_seconds}
+        share = None if tokens == math.inf else int(tokens)
+        return Limits(steps=steps, tokens=share, seconds=self.working_seconds, directing=not self.transcript.only_asks)
 
     def _kept_back(self) -> int:
         """What the last turn needs, apart from the results still to come."""

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
+from ..core.evidence import Passage
 from ..core.report import Verdict, claim_of
 from ..models.protocols.forms import Line
 from ..tools.claims.claim import Claim
 from ..tools.claims.excerpts import as_read
 from .aux_calls import Aux
 
-AT_ONCE = 16
+Numbered = Sequence[tuple[int, Passage]]
+AT_ONCE, FEW = 40, 5
 SUPPORTED = Line("Supported", choices=["fully", "partly", "not"])
 VERDICT = re.compile(
     r"(?:^\W{0,4}(?:claim )?(?P<number>\d{1,2})\b)?[^\n]{0,40}?\b(?:"
@@ -21,20 +24,32 @@ VERDICT = re.compile(
 VERDICTS: tuple[Verdict, ...] = ("supported", "unsupported", "uncertain")
 
 
-async def judge(aux: Aux | None, claims: Sequence[Claim]) -> None:
-    """A claim that gets no usable reply keeps the verdict of its wording."""
-    doubtful = [claim for claim in claims if claim.in_doubt]
+async def judge(aux: Aux | None, claims: Sequence[Claim], shown: Numbered = ()) -> None:
+    """A claim that gets no usable reply keeps the verdict of its wording. `shown` is what its writer has just read."""
     if not aux:
         return
+    # A small model passes nearly anything that is on its source's subject, so it is not asked about thin claims.
+    doubtful = [each for each in claims if each.in_doubt and not (aux.small and each.finding and each.finding.thin)]
     size = 1 if aux.small else AT_ONCE  # a small model takes one claim's source for another's
     for first in range(0, len(doubtful), size):
         batch = doubtful[first : first + size]
-        cases = [(claim_of(each.piece), as_read(each.passages, each.finding.excerpt)) for each in batch if each.finding]
-        reply = await aux.ask("judge", [SUPPORTED], cases=cases)
+        reply = await aux.ask("judge", [SUPPORTED], **_case(batch, shown if len(batch) > FEW else ()))
         verdicts = _verdicts(reply["text"] if reply else "", len(batch))
         for number, claim in enumerate(batch, 1):
             if claim.finding and number in verdicts:
                 claim.finding = replace(claim.finding, verdict=verdicts[number], settled=True)
+
+
+def _case(claims: Sequence[Claim], shown: Numbered) -> dict[str, Any]:
+    numbers = {passage: number for number, passage in shown}
+    others = list(dict.fromkeys(each for claim in claims for each in claim.passages if each not in numbers))
+    numbers |= {passage: number for number, passage in enumerate(others, max(numbers.values(), default=0) + 1)}
+    excerpts = as_read(others, [sentence for claim in claims for sentence in claim.excerpt])
+    return {
+        "passages": shown,
+        "excerpts": [(numbers[excerpt[0]], excerpt) for excerpt in excerpts],
+        "claims": [(claim_of(claim.piece), [numbers[each] for each in claim.passages]) for claim in claims],
+    }
 
 
 def _verdicts(text: str, count: int) -> dict[int, Verdict]:

@@ -18,27 +18,32 @@ from ..tools.claims.reading import bare, language_of, read
 from ..tools.claims.wording import Finding
 from ..tools.passages import sentences
 from .desk import Desk
-from .judging import judge
+from .judging import Numbered, judge
 
 CANDIDATES = 5
+OWN_WORDS = 3
 CLOSE_ENOUGH = 0.4
 """Of a claim's words, in a sentence that may stand in its place."""
 LONGEST_STAND_IN = 400
 CORRECTED = forms.Line("Corrected", "sentence", 300)
 
 
-async def checked(desk: Desk, claims: Sequence[Claim], offered: Sequence[Passage]) -> list[Piece]:
+async def checked(desk: Desk, claims: Sequence[Claim], offered: Sequence[Passage], shown: Numbered = ()) -> list[Piece]:
     """Claims that already have a verdict, as the untouched ones of an edited section do, are left alone."""
     new = [each for each in claims if each.piece["kind"] in ("sentence", "cell") and "verdict" not in each.piece]
     await asyncio.to_thread(_first_look, desk, new, offered)
-    await judge(desk.judge, new)
+    await judge(desk.judge, new, shown)
     await judge(desk.judge, await asyncio.to_thread(lambda: [each for each in _failed(new) if _recite(desk, each)]))
     await _rewrite(desk, [claim for claim in _failed(new) if claim.piece["kind"] == "sentence" and claim.passages])
     return await asyncio.to_thread(_final_pieces, desk, claims, new)
 
 
 def _failed(claims: Sequence[Claim]) -> list[Claim]:
-    return [claim for claim in claims if claim.verdict == "unsupported"]
+    return [claim for claim in claims if claim.finding and _has_failed(claim.finding)]
+
+
+def _has_failed(finding: Finding) -> bool:
+    return finding.verdict == "unsupported" or (finding.verdict == "uncertain" and finding.settled and finding.thin)
 
 
 def _first_look(desk: Desk, claims: Sequence[Claim], offered: Sequence[Passage]) -> None:
@@ -51,6 +56,14 @@ def _first_look(desk: Desk, claims: Sequence[Claim], offered: Sequence[Passage])
             _recite(desk, claim, offered)
         if claim.verdict != "unsupported":
             claim.drop_idle_passages()
+        distrust(desk, claim)
+
+
+def distrust(desk: Desk, claim: Claim) -> None:
+    """What a small model adds in its own words is where it goes wrong, and where it cannot check itself."""
+    finding = claim.finding
+    if desk.aux.small and finding and finding.verdict != "unsupported" and (finding.thin or finding.gap >= OWN_WORDS):
+        claim.finding = replace(finding, verdict="uncertain", settled=True, thin=True)
 
 
 def _recite(desk: Desk, claim: Claim, offered: Sequence[Passage] = ()) -> bool:
@@ -69,6 +82,7 @@ def _recite(desk: Desk, claim: Claim, offered: Sequence[Passage] = ()) -> bool:
     if not fitting or (not claim.verdict and len(read(claim.text).items) < 3):
         return False
     claim.rest_on([max(fitting, key=lambda each: (findings[each].verdict == "supported", findings[each].share))])
+    distrust(desk, claim)
     return True
 
 
@@ -77,7 +91,7 @@ async def _rewrite(desk: Desk, failed: list[Claim]) -> None:
     attempts: list[tuple[Claim, Claim]] = []
     for first in range(0, len(failed), size):
         batch = failed[first : first + size]
-        cases = [(each.text, as_read(each.passages, each.finding.excerpt)) for each in batch if each.finding]
+        cases = [(each.text, as_read(each.passages, each.excerpt)) for each in batch]
         reply = await desk.aux.ask("rewrite", [CORRECTED], cases=cases, language=desk.brief["language"])
         text = reply["text"] if reply and not reply["cut"] else ""
         lines = dict(re.findall(r"^(\d{1,3})[.:)] +(.+)", text, re.MULTILINE))
@@ -86,6 +100,7 @@ async def _rewrite(desk: Desk, failed: list[Claim]) -> None:
             line = desk.cleaned(without_marks(lines.get(str(number), ""), 999), claim.passages)
             if len(list(sentences(line))) == 1 and bare(line) != bare(claim.text):
                 attempts.append((claim, Claim.of(line, claim.passages)))
+                distrust(desk, attempts[-1][1])
     await judge(desk.judge, [attempt for _, attempt in attempts])
     for claim, attempt in attempts:
         if attempt.verdict == "supported" and language_of(attempt.text) == language_of(claim.text):
@@ -103,9 +118,7 @@ def _final_pieces(desk: Desk, claims: Sequence[Claim], new: Sequence[Claim]) -> 
         if checked_now and claim.verdict == "supported":
             like = desk.memory.like(claim.text, CANDIDATES, claim.piece.get("subject", ""))
             other = disagreeing(claim, like)
-        elif (
-            checked_now and claim.verdict == "unsupported" and (own := _stand_in(claim)) and bare(own.text) not in said
-        ):
+        elif checked_now and _failed([claim]) and (own := _stand_in(claim)) and bare(own.text) not in said:
             said.add(bare(own.text))
             claim = _quoted(own, claim.piece)
         pieces.append(claim.stored())
@@ -124,7 +137,7 @@ def _says_so(claims: Sequence[Claim]) -> bool:
 def _stand_in(claim: Claim) -> Sentence | None:
     """A whole sentence of a cited passage on the same matter."""
     wanted = read(claim.text)
-    for sentence in claim.finding.excerpt[:1] if claim.finding else ():
+    for sentence in claim.excerpt[:1]:
         text = sentence.text
         whole = re.search(r"[.!?。！？][\"”)]?\Z", text) and not (sentence.is_row or POINTS_BACK.match(text))
         close = sum(map(sentence.reading.has, wanted.items)) >= CLOSE_ENOUGH * len(wanted.items)

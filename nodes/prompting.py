@@ -123,7 +123,8 @@ def _outline(transcript: Transcript) -> Outline:
     follow_up = transcript.had_report
     items = [] if follow_up else unwritten(transcript.plan, sections)
     written = [section["heading"] for section in sections]
-    return Outline(written, list(map(heading_of, items)), "".join(items[:1]), follow_up, transcript.only_asks)
+    subjects = transcript.plan["subjects"] if transcript.plan else []
+    return Outline(written, list(map(heading_of, items)), "".join(items[:1]), subjects, follow_up, transcript.only_asks)
 
 
 def _reminder(so_far: Transcript) -> str:

@@ -3,27 +3,32 @@
 Given passages on two subjects at once, it tells of one what they say of the other.
 """
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ..core.brief import asked_length, length_of, script_of
+from ..core.brief import length_of, script_of
 from ..core.evidence import Passage
-from ..core.report import Section
+from ..core.phrases import say
 from ..models.protocols import forms
 from ..tools.claims.claim import Claim
+from ..tools.claims.excerpts import setting
+from ..tools.claims.reading import read
 from ..tools.passages import sentences
-from ..tools.report.review import repeats, words_in
+from ..tools.ranking import by_page
+from ..tools.report.parsing import table_claims
+from ..tools.report.review import repeats
 from ..tools.terms import terms
 from .desk import Desk
 
 AT_ONCE = 3
-WORDS_FROM_A_PASSAGE = 22
-"""About what it makes of one, on the low side."""
+WORDS_FROM_A_PASSAGE = 30
+FLOURISH = re.compile(
+    r"(?:, (?:as|so|which|thus|(?!assum|except|exclud|provid|depend)[a-z]{3,}ing)| to ensure) [^,]+\.\Z"
+)
+TABLE_FROM, FEWEST_FIGURES, ROWS_FROM_A_PASSAGE = 6, 5, 4
 NEARLY = 0.9
-ADDED_WORDS = 60
-SHORTER = re.compile(r"short|condens|brief|concise|trim|[缩縮]短|精[简簡]|[简簡][短洁潔化]", re.IGNORECASE)
-DROP = re.compile(r"\b(?:remove|delete|drop|omit)\b|[删刪]|去掉", re.IGNORECASE)
 
 
 @dataclass
@@ -37,8 +42,8 @@ class Paragraphs:
     def __post_init__(self) -> None:
         self.said += [frozenset(terms(piece["text"])) for each in self.desk.sections for piece in each["pieces"]]
 
-    async def write(self, words: int) -> list[Claim]:
-        most = 2 * words // WORDS_FROM_A_PASSAGE + AT_ONCE
+    async def write(self, words: int, with_table: bool) -> list[Claim]:
+        most = 3 * words // WORDS_FROM_A_PASSAGE + AT_ONCE
         found = await self.desk.passages_for(self.heading, self.instructions, lambda so_far: len(so_far) > most)
         by_subject: dict[str, list[Passage]] = {subject: [] for subject in self.desk.memory.subjects}
         for passage in found:
@@ -46,49 +51,83 @@ class Paragraphs:
         if any(by_subject[subject] for subject in self.desk.memory.subjects):
             by_subject.pop("", None)
         pools = {subject: pool for subject, pool in by_subject.items() if pool}
+        table = await self._table(pools) if len(pools) > 1 and with_table else []
+        words -= min(sum(length_of(claim.text) for claim in table), words // 3)
         claims: list[Claim] = []
         for subject, pool in pools.items():
-            claims += await self._on(subject, pool, words / len(pools))
-        return claims
+            claims += await self._on(subject, [each for each in pool if each not in self.shown], words / len(pools))
+        return claims + table
 
     async def _on(self, subject: str, pool: list[Passage], words: float) -> list[Claim]:
+        needed = math.ceil(words / WORDS_FROM_A_PASSAGE)
+        pool = by_page(pool[:needed]) + pool[needed:]
         claims: list[Claim] = []
         while pool and (written := sum(length_of(claim.text) for claim in claims)) < NEARLY * words:
-            count = min(AT_ONCE, max(round((words - written) / (1.5 * WORDS_FROM_A_PASSAGE)), 1))
+            count = min(AT_ONCE, math.ceil((words - written) / WORDS_FROM_A_PASSAGE))
             batch, pool = pool[:count], pool[count:]
-            pages = [passage.page for passage in batch]
-            batch.sort(key=lambda passage: (pages.index(passage.page), passage.start))
-            new = await self._sentences(subject, batch)
+            new = [
+                each
+                for passage, line in await self._ask("paragraph", subject, batch)
+                for each in self._new(line, passage, subject)
+            ]
             if new and (not claims or len(new) > 2):
                 new[0].piece["lead"] = "\n\n"
             claims += new
         return claims
 
-    async def _sentences(self, subject: str, passages: Sequence[Passage]) -> list[Claim]:
+    def _new(self, line: str, passage: Passage, subject: str) -> Iterator[Claim]:
+        """The line's whole sentences that the report does not have yet."""
+        for text in (without_flourish(line[start:end], passage) for start, end in sentences(line)):
+            words = frozenset(terms(text))
+            if re.search(r"[.。!！][\"”)）]?\Z", text) and not any(repeats(words, other) for other in self.said):
+                self.said.append(words)
+                yield sentence(text, [passage], self.desk.brief["language"], subject)
+
+    async def _table(self, pools: dict[str, list[Passage]]) -> list[Claim]:
+        """Where the best passages on every subject give figures, those stand side by side."""
+        rich = {subject: [each for each in pool[:TABLE_FROM] if _figures(each)][:2] for subject, pool in pools.items()}
+        if not all(rich.values()) or sum(_figures(each) for own in rich.values() for each in own) < FEWEST_FIGURES:
+            return []
+        rows: dict[tuple[str, str], tuple[str, Passage]] = {}
+        for subject, passages in rich.items():
+            for passage, line in await self._ask("rows", subject, by_page(passages)):
+                item, _, value = (part.strip() for part in line.partition("|"))
+                if item and read(value).figures and "|" not in value:
+                    rows.setdefault((subject, item), (value, passage))
+        header = ["", *say("table", script_of(self.desk.brief["language"])).split("|")]
+        cells = [[(subject, []), (item, []), (value, [passage])] for (subject, item), (value, passage) in rows.items()]
+        return table_claims([(name, []) for name in header], cells, labelled=2)
+
+    async def _ask(self, template: str, subject: str, passages: Sequence[Passage]) -> list[tuple[Passage, str]]:
         self.shown += passages
         labels = {f"From {number}": passage for number, passage in enumerate(passages, 1)}
+        most = ROWS_FROM_A_PASSAGE if template == "rows" else 2
         form = [forms.Line("From 1", "sentence", 320)]
-        form += [forms.Line(name, "sentence", 320, least=0, most=1 if name == "From 1" else 2) for name in labels]
-        language = self.desk.brief["language"]
+        form += [forms.Line(name, "sentence", 320, least=0, most=most - (name == "From 1")) for name in labels]
         reply = await self.desk.aux.ask(
-            "paragraph",
+            template,
             form,
             live=True,
             subject=subject,
             heading=self.heading,
-            instructions=self.instructions,
-            language=language,
+            language=self.desk.brief["language"],
             passages=list(enumerate(passages, 1)),
         )
-        claims = []
-        for label, line in forms.read(reply["text"] if reply else "", list(labels)):
-            line = self.desk.cleaned(line, passages)
-            for text in (line[start:end] for start, end in sentences(line)):
-                words = frozenset(terms(text))
-                if re.search(r"[.。!！][\"”)）]?\Z", text) and not any(repeats(words, other) for other in self.said):
-                    self.said.append(words)
-                    claims.append(sentence(text, [labels[label]], language, subject))
-        return claims
+        lines = forms.read(reply["text"] if reply else "", list(labels))
+        return [(labels[label], self.desk.cleaned(line, passages)) for label, line in lines]
+
+
+def without_flourish(text: str, passage: Passage) -> str:
+    """It likes to end a sentence on a purpose or a consequence of its own."""
+    source = read(f"{setting(passage)} {passage.text}")
+    if not (ending := FLOURISH.search(text)) or len(text[: ending.start()].split()) < 6:
+        return text
+    words = read(ending[0]).words
+    return f"{text[: ending.start()]}." if len(words - source.words) >= max(2, len(words) * 0.4) else text
+
+
+def _figures(passage: Passage) -> int:
+    return sum(each.is_measure and not isinstance(each.value, str) for each in read(passage.text).figures)
 
 
 def sentence(text: str, passages: Sequence[Passage], language: str, subject: str = "") -> Claim:
@@ -98,37 +137,4 @@ def sentence(text: str, passages: Sequence[Passage], language: str, subject: str
 
 async def write_stepwise(desk: Desk, heading: str, instructions: str, words: int) -> tuple[list[Claim], list[Passage]]:
     writer = Paragraphs(desk, heading, instructions)
-    return await writer.write(words), writer.shown
-
-
-async def revise_stepwise(desk: Desk, section: Section, instructions: str) -> tuple[list[Claim], list[Passage]]:
-    """It cannot be trusted to rewrite. Sentences are dropped if they failed or are to go, and new ones are added."""
-    pieces = [each for each in section["pieces"] if each["kind"] != "sentence" or each.get("verdict") == "supported"]
-    unwanted = set(terms(DROP.split(instructions)[-1])) - set(terms(f"{section['heading']} sentence claim"))
-    length = asked_length(instructions) or (words_in(section) // 2 if SHORTER.search(instructions) else None)
-    prose = [piece for piece in pieces if piece["kind"] == "sentence"]
-    added: list[Claim] = []
-    writer = Paragraphs(desk, section["heading"], instructions)
-    if length and length < words_in(section):
-        # The first sentences on each subject came from its best passages.
-        places = [
-            sum(other.get("subject") == each.get("subject") for other in prose[:i]) for i, each in enumerate(prose)
-        ]
-        kept = round(len(prose) * length / words_in(section)) or 1
-        going = [piece for _, piece in sorted(zip(places, prose, strict=True), key=lambda pair: pair[0])[kept:]]
-    elif DROP.search(instructions):
-        shared = [len(unwanted.intersection(terms(piece["text"]))) for piece in prose]
-        going = [
-            piece for piece, count in zip(prose, shared, strict=True) if count == max(shared) >= len(unwanted) / 2 > 0
-        ]
-    else:
-        going, added = [], await writer.write(length - words_in(section) if length else ADDED_WORDS)
-    claims: list[Claim] = []
-    owed = ""
-    for piece in section["pieces"]:
-        if piece in pieces and piece not in going:
-            claims.append(Claim(piece | {"lead": piece["lead"] if "\n" in piece["lead"] else owed or piece["lead"]}))
-            owed = ""
-        elif "\n" in piece["lead"]:
-            owed = piece["lead"]
-    return claims + added, writer.shown
+    return await writer.write(words, True), writer.shown

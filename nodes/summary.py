@@ -9,9 +9,11 @@ from ..core.phrases import say
 from ..core.report import Piece, Section, claim_of, claims
 from ..models.protocols import forms
 from ..tools.claims.claim import Claim
+from ..tools.report.key_sentences import key_sentences
 from ..tools.store import load_passages
 from .desk import SUMMARY_SHARE, Desk
-from .mending import checked
+from .judging import judge
+from .mending import checked, distrust
 from .stepwise import sentence
 from .writing import claims_in
 
@@ -24,17 +26,18 @@ async def write_summary(desk: Desk, instructions: str = "") -> Section | None:
     supported = [[piece for piece in claims([section]) if piece["verdict"] == "supported"] for section in body]
     if not any(supported):
         return None
+    leading = [(section, key_sentences(section)) for section in body][:MOST_POINTS]
     if desk.aux.small:
-        pairs = list(zip(body, supported, strict=True))[:MOST_POINTS]
-        written = [claim for section, pieces in pairs for claim in await _point(desk, section, pieces)]
+        pieces = [piece for section, notes in leading if notes for piece in await _point(desk, section, notes)]
     else:
         written = await _whole(desk, supported, instructions)
-    # Most readers read nothing else, so what fails the check is left out and not merely marked.
-    pieces = await checked(desk, written, [passage for claim in written for passage in claim.passages])
+        pieces = await checked(desk, written, [passage for claim in written for passage in claim.passages])
+        # Most readers read nothing else, so what fails the check is left out and not merely marked.
+        pieces = [piece for piece in pieces if piece["kind"] != "sentence" or piece.get("verdict") != "unsupported"]
     if not any(piece.get("verdict") == "supported" for piece in pieces):
-        leading = [next((piece for piece in own if piece["kind"] == "sentence"), None) for own in supported]
-        pieces = [piece | {"lead": " "} for piece in leading[:MOST_POINTS] if piece]
-    pieces = [piece for piece in pieces if piece["kind"] != "sentence" or piece.get("verdict") != "unsupported"]
+        pieces = [notes[0] for _, notes in leading if notes]
+    if all(piece["kind"] == "sentence" for piece in pieces):
+        pieces = [piece | {"lead": "" if script_of(desk.brief["language"]) else " "} for piece in pieces]
     heading = say("summary", script_of(desk.brief["language"]))
     return {"heading": heading, "pieces": pieces, "summary": True} if pieces else None
 
@@ -61,14 +64,15 @@ async def _whole(desk: Desk, supported: Sequence[Sequence[Piece]], instructions:
     return claims_in(desk, reply, say("summary", script_of(desk.brief["language"])), await _behind(desk, notes))
 
 
-async def _point(desk: Desk, section: Section, pieces: Sequence[Piece]) -> list[Claim]:
-    """One sentence for a section, from its first claim on each subject."""
-    first = {piece.get("subject", ""): piece for piece in reversed(pieces) if piece["kind"] == "sentence"}
-    notes = [piece for piece in pieces if piece in first.values()] if len(first) > 1 else list(pieces[:2])
-    if not notes:
-        return []
+async def _point(desk: Desk, section: Section, notes: Sequence[Piece]) -> list[Piece]:
+    """One sentence for a section. If it does not pass, the notes stand in its place."""
     language = desk.brief["language"]
     reply = await desk.aux.ask("point", [POINT], live=True, heading=section["heading"], notes=notes, language=language)
     passages = list(dict.fromkeys(passage for own in await _behind(desk, notes) for passage in own))
     lines = forms.read(reply["text"] if reply and not reply["cut"] else "", [POINT.label])
-    return [sentence(desk.cleaned(line, passages), passages, language) for _, line in lines[:1]]
+    written = [sentence(desk.cleaned(line, passages), passages, language) for _, line in lines[:1]]
+    for claim in written:
+        claim.rest_on(passages)
+        distrust(desk, claim)
+    await judge(desk.judge, written)
+    return [claim.stored() for claim in written if claim.verdict == "supported"] or list(notes)

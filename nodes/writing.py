@@ -1,5 +1,6 @@
 """Have a section written, or written again with a change."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,15 +9,19 @@ from ..core.errors import ActionError
 from ..core.evidence import Passage, passage_key
 from ..core.report import Piece, Section
 from ..tools.claims.claim import Claim
+from ..tools.ranking import by_page
 from ..tools.report.parsing import parse
 from ..tools.report.rendering import supports, with_marks
 from ..tools.report.review import words_in
 from ..tools.store import load_passages
 from .aux_calls import Reply
 from .desk import Desk, section_words
+from .judging import Numbered
 from .mending import checked
-from .stepwise import revise_stepwise, write_stepwise
+from .stepwise import write_stepwise
+from .stepwise_edit import revise_stepwise
 
+PARAGRAPH_SIGN = re.compile(r"¶(\d{1,3})[ .:]*(?:(?=\n\n|\s*¶|\s*\Z)())?")
 EDIT_SHARE = 0.4
 """Of a section's room for passages, what an edit is given."""
 
@@ -27,11 +32,12 @@ async def write_section(desk: Desk, heading: str, instructions: str) -> Section:
     words = asked_length(instructions) or section_words(desk.transcript)
     if desk.aux.small:
         claims, passages = await write_stepwise(desk, heading, instructions, words)
-    else:
-        passages = await _passages(desk, heading, instructions, desk.room)
-        reply = await _ask(desk, heading, instructions, words, list(enumerate(passages, 1)), "")
-        claims = claims_in(desk, reply, heading, [[passage] for passage in passages])
-    return {"heading": heading, "pieces": await checked(desk, _something(claims), passages)}
+        return {"heading": heading, "pieces": await checked(desk, _something(claims), passages)}
+    passages = await _passages(desk, heading, instructions, desk.room)
+    shown = list(enumerate(passages, 1))
+    reply = await _ask(desk, heading, instructions, words, shown, [])
+    claims = _something(claims_in(desk, reply, heading, [[passage] for passage in passages]))
+    return {"heading": heading, "pieces": await checked(desk, claims, passages, shown)}
 
 
 async def revise_section(desk: Desk, section: Section, instructions: str) -> Section:
@@ -52,11 +58,14 @@ async def revise_section(desk: Desk, section: Section, instructions: str) -> Sec
     again = {passage_key(each["passage"]) for piece in failed for each in piece["support"]}
     shown = [(number, p) for number, p in enumerate(passages, 1) if p in more or passage_key(p.ref) in again]
     words = asked_length(instructions) or words_in(section)
-    reply = await _ask(desk, heading, instructions, words, shown, with_marks(section["pieces"], marks))
+    old = with_marks(section["pieces"], marks).split("\n\n")
+    reply = await _ask(desk, heading, instructions, words, shown, old)
+    if reply:
+        reply = reply | {"text": _with_kept(reply["text"], old)}
     if reply and reply["cut"]:
         raise ActionError("the new text was cut off, so the section stays as it was")
     claims = _something(claims_in(desk, reply, heading, [[passage] for passage in passages]))
-    return {**section, "pieces": await checked(desk, _with_old_verdicts(claims, section), passages)}
+    return {**section, "pieces": await checked(desk, _with_old_verdicts(claims, section), passages, shown)}
 
 
 def claims_in(desk: Desk, reply: Reply | None, heading: str, behind: Sequence[Sequence[Passage]]) -> list[Claim]:
@@ -70,12 +79,11 @@ def claims_in(desk: Desk, reply: Reply | None, heading: str, behind: Sequence[Se
 
 async def _passages(desk: Desk, heading: str, instructions: str, room: float) -> list[Passage]:
     found = await desk.passages_for(heading, instructions, lambda so: sum(len(p.text.encode()) for p in so) > room)
-    pages = [passage.page for passage in found]
-    return sorted(found, key=lambda passage: (pages.index(passage.page), passage.start))
+    return by_page(found)
 
 
 async def _ask(
-    desk: Desk, heading: str, instructions: str, words: int, passages: Sequence[tuple[int, Passage]], old: str
+    desk: Desk, heading: str, instructions: str, words: int, passages: Numbered, old: Sequence[str]
 ) -> Reply | None:
     others = [section for section in desk.sections if section["heading"] != heading and not section.get("summary")]
     plan = desk.transcript.plan
@@ -92,6 +100,16 @@ async def _ask(
         passages=passages,
         old=old,
     )
+
+
+def _with_kept(text: str, old: Sequence[str]) -> str:
+    """A paragraph's sign alone stands for that paragraph. Followed by text, it only heads the new version."""
+
+    def restored(sign: re.Match[str]) -> str:
+        kept = sign[2] is not None and 1 <= int(sign[1]) <= len(old)
+        return f"\n\n{old[int(sign[1]) - 1]}\n\n" if kept else "\n\n"
+
+    return PARAGRAPH_SIGN.sub(restored, text)
 
 
 def _something(claims: list[Claim]) -> list[Claim]:

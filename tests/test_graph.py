@@ -12,7 +12,7 @@ from webthinker.graphs import research_graph
 
 async def test_an_answer_has_its_source_and_exact_quote(model, web, ask):
     model.script = [search("lighthouse"), "Answer: 1874\nIt was first lit in 1874 [1]."]
-    result = await ask()
+    result = await ask(checker="lexical")
     assert (result["status"], result["answer"]) == ("done", "1874")
     assert result["sources"] == [
         {"id": 1, "url": f"{web.url}/light", "title": "Kestrel Point Lighthouse", "date": "2024-05-17"}
@@ -120,7 +120,8 @@ async def test_the_step_limit_covers_every_role_and_leaves_an_answer(model, ask,
     model.script = endless
     result = await ask(max_steps=steps, explorer=explorer)
     assert (result["status"], result["answer"]) == ("budget", "about 1874")
-    assert len(model.requests) == result["usage"]["model_calls"] == steps
+    assert len(model.requests) == steps - (steps >= 5)  # one is kept back for the check
+    assert len(model.requests) + len(model.aux_requests["judge"]) == result["usage"]["model_calls"] <= steps
 
 
 @pytest.mark.parametrize("explorer", [False, True])

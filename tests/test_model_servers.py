@@ -73,7 +73,7 @@ async def test_calls_are_recorded_as_sent(model, ask, tmp_path):
     model.script = [search("lighthouse"), "Answer: 1874"]
     await ask(record=tmp_path / "calls.jsonl")
     rows = [json.loads(line) for line in (tmp_path / "calls.jsonl").read_text("utf-8").splitlines()]
-    assert [row["request"] for row in rows] == model.requests
+    assert [row["request"] for row in rows] == model.requests + model.aux_requests["judge"]
     assert rows[1]["reply"]["text"] == "Answer: 1874"
 
 

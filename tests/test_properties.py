@@ -5,15 +5,19 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 from langchain_core.messages import AIMessage
+from markdown_it import MarkdownIt
 
-from webthinker.core.actions import NAVIGATE, SEARCH
-from webthinker.core.evidence import Page
+from webthinker.core.actions import READING, WRITING
+from webthinker.core.evidence import Page, Passage
 from webthinker.models.protocols import ADAPTERS
 from webthinker.models.protocols.base import Offer
-from webthinker.tools.citations import cite, quote
+from webthinker.tools.citations import cite
+from webthinker.tools.claims.claim import Claim
 from webthinker.tools.passages import split
 from webthinker.tools.reading.html import read_html
 from webthinker.tools.reading.text import read_text
+from webthinker.tools.report.parsing import parse
+from webthinker.tools.report.rendering import Renderer
 
 
 def texts(*pieces):
@@ -36,7 +40,48 @@ def test_passages_cover_a_page_in_order_and_stay_small(text):
 def test_every_quote_is_the_pages_own_text(text, answer):
     passages = split(Page("u", "t", text))
     for cited in cite(answer, passages, lambda passage: 1)[1]:
-        assert quote(cited.passage, cited.claim) in text
+        start, end = Claim.of(cited.claim, [cited.passage]).span_in(cited.passage)
+        assert cited.passage.start <= start < end <= cited.passage.end
+
+
+@given(
+    texts(
+        *(
+            "[1]",
+            " [2]",
+            "[9]",
+            "One fact",
+            ". ",
+            "。",
+            "\n",
+            "\n\n",
+            "| a ",
+            "|",
+            "\n|---|---|\n",
+            "- ",
+            "    ",
+            "## ",
+        ),
+        *("`", "``", "```\n", "~~~", "\\", "<b>", "<", "![", "](x)", "(", "!", ":", "*", "_", "===", "> ", "1. ", "\r"),
+    ),
+    st.sampled_from([None, "Simplified Chinese"]),
+)
+def test_whatever_a_writer_writes_the_report_has_our_marks_and_no_other_markup(text, script):
+    page = Page("tool:x", "t", "One fact. Another.")
+    claims = parse(text, "Heading", lambda number: [Passage(page, 0, 9 * number)], 2)
+    for claim in claims:
+        if claim.passages:
+            claim.rest_on(claim.passages)
+    renderer = Renderer({page.hash: page}, {page.url: 7}, script)
+    report = renderer.report(text, [{"heading": text or "x", "pieces": [claim.stored() for claim in claims]}])
+    blocks = MarkdownIt().enable("table").parse(report)
+    spans = [span for block in blocks for span in block.children or []]
+    assert not {token.type for token in blocks + spans} & {"html_block", "html_inline", "image", "link_open"}
+    marks = sum(span.content.count("[7]") for span in spans if span.type == "text")
+    assert marks == len(renderer.citations) + len(renderer.sources)
+    assert sum(block.type == "heading_open" and block.tag in ("h1", "h2") for block in blocks) == 2 + len(
+        renderer.sources
+    )
 
 
 @given(
@@ -55,6 +100,10 @@ def test_every_quote_is_the_pages_own_text(text, answer):
             "Missing: ",
             "Search: ",
             "Open: ",
+            "Draft: ",
+            "Instructions: ",
+            "<|begin_edit_article|>",
+            "<|begin_",
             "Answer: ",
             "Sources: [1]",
             "Row: ",
@@ -64,7 +113,7 @@ def test_every_quote_is_the_pages_own_text(text, answer):
     ),
 )
 def test_any_reply_is_valid_actions_an_answer_or_a_fault(protocol, text):
-    offer = Offer([SEARCH, NAVIGATE], searched=True)
+    offer = Offer(READING + WRITING, searched=True)
     turn = ADAPTERS[protocol].parse(AIMessage(text), offer, None)
     assert len({"calls", "final", "fault"} & turn.keys()) == 1
     assert not any(offer.action(call["name"]).missing(call["args"]) for call in turn.get("calls", []))

@@ -62,7 +62,7 @@ def test_sync_invoke_with_a_sync_checkpointer_and_the_explorer(model, settings, 
     with SqliteSaver.from_conn_string(str(tmp_path / "own.sqlite")) as saver:
         graph = research_graph(settings(explorer=True), checkpointer=saver)
         result = graph.invoke({"question": "When?"}, {"configurable": {"thread_id": "t"}})
-    assert (result["run_id"], result["answer"], result["usage"]["model_calls"]) == ("t", "1874", 3)
+    assert (result["run_id"], result["answer"], result["usage"]["model_calls"]) == ("t", "1874", 4)
 
 
 async def test_messages_in_a_parent_graph(model, settings):
@@ -80,7 +80,7 @@ async def test_a_threads_next_question_reuses_its_passages(model, web, settings)
     await graph.ainvoke({"question": "When?"}, config)
     result = await graph.ainvoke({"messages": [("user", "On what does it stand?")]}, config)
     assert "On what does it stand?" in model.requests[-1]["messages"][-1]["content"]
-    assert result["citations"][0]["quote"] == "It stands on a granite ledge."
+    assert result["citations"][0]["quote"].endswith("It stands on a granite ledge.")
     assert len(web.searches) == 1
 
 

@@ -96,6 +96,17 @@ async def test_a_bad_edit_is_explained_and_changes_nothing(ferries, report, chan
     assert cause in last_result(ferries)
 
 
+async def test_an_edit_need_not_write_out_or_check_again_what_it_keeps(ferries, report):
+    kept = "The Tern takes 200 passengers per crossing"
+    ferries.aux["judge"] = lambda _: "1: supported"
+    ferries.aux["section"] = by_heading(
+        Facts=f"{kept} {{200}}.\n\n{FARE[:-1]} {{crowns}}.", Facts_edit=f"¶2\n{SPEED[:-1]} {{knots}}.\n\n¶1\n\n¶9"
+    )
+    ferries.script = [search("ferry"), draft("Facts", "Tern ferry"), edit("Facts", "Skua knots, not fares"), DONE]
+    assert sections_of((await report())["report"])["Facts"] == f"{SPEED[:-1]} [2].\n\n{kept} [1].\n\n"
+    assert sum(kept in prompt_of(body) for body in ferries.aux_requests["judge"]) == 1
+
+
 async def test_check_names_each_kind_of_problem_and_may_be_repeated_after_a_change(ferries, report):
     ferries.aux["section"] = by_heading(
         Capacity=f"{SEATS[:-1]} {{200}}. Penguins nest in Paris {{200}}. The hull weighs 977 tonnes.",
@@ -129,8 +140,8 @@ def written(ferries, report):
 
 async def test_a_wrong_or_missing_citation_is_made_again_from_memory(written):
     result, text = await written(f"{SPEED[:-1]} {{200}}. {FARE[:-1]} [77]. {SEATS}")
-    assert text == f"{SPEED[:-1]} [1]. {FARE[:-1]} [2]. {SEATS[:-1]} [3]."
-    assert [source["url"].rpartition("/")[2] for source in result["sources"]] == ["skua", "fares", "tern"]
+    ids = {source["url"].rpartition("/")[2]: source["id"] for source in result["sources"]}
+    assert text == f"{SPEED[:-1]} [{ids['skua']}]. {FARE[:-1]} [{ids['fares']}]. {SEATS[:-1]} [{ids['tern']}]."
 
 
 async def test_a_failed_claim_is_rewritten_once_then_quoted_then_marked(written, ferries):

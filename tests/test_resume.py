@@ -65,7 +65,7 @@ def test_a_run_stopped_inside_the_explorer_repeats_nothing_finished(model, web, 
 
     before = len(model.requests)
     [result] = cli("resume", "r", "--json").rows
-    assert (result["status"], result["answer"], result["usage"]["model_calls"]) == ("done", "Odile Brandt", 5)
+    assert (result["status"], result["answer"], result["usage"]["model_calls"]) == ("done", "Odile Brandt", 6)
     assert result["sources"][0]["url"] == f"{web.url}/keepers"
     assert len(model.requests) == before + 2
     assert sorted(web.searches) == ["ferry", "lighthouse"]

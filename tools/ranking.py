@@ -144,10 +144,13 @@ def select(
         if (chosen and room < 0) or score < weakest * ranked[0][0]:
             break
         chosen[passage.text] = passage
-    pages = [passage.page.hash for passage in chosen.values()]
-    return [passage for _, passage in ranked[:1] if not chosen] + sorted(
-        chosen.values(), key=lambda passage: (pages.index(passage.page.hash), passage.start)
-    )
+    return by_page([*chosen.values()] or [passage for _, passage in ranked[:1]])
+
+
+def by_page(passages: Sequence[Passage]) -> list[Passage]:
+    """Each page's together and in reading order; the pages in the order that they first come."""
+    pages = [passage.page.hash for passage in passages]
+    return sorted(passages, key=lambda passage: (pages.index(passage.page.hash), passage.start))
 
 
 def rank_links(passages: Sequence[Passage], query: str, intent: str, limit: int) -> list[Link]:

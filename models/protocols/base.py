@@ -38,6 +38,7 @@ class Outline:
     planned: Sequence[str]
     """Those that are not written yet."""
     next_item: str
+    subjects: Sequence[str]
     follow_up: bool
     may_answer: bool
     """A follow-up that has changed nothing so far may be a question."""

@@ -25,6 +25,7 @@ from .final import parse_final
 from .forms import Filled, Line
 
 NOT_FOUND = "Not found"
+MOST_SUBJECTS = 6
 # The thought has two lines. Made to say what is missing, a small model less often answers half a question.
 FOUND = Line("Found", longest=350)
 MISSING = Line("Missing", longest=150)
@@ -112,10 +113,19 @@ def _found(offer: Offer) -> Line:
     return replace(FOUND, openings=[f"[{number}] " for number in offer.fresh or offer.citable])
 
 
+def _search(offer: Offer) -> list[Line]:
+    search = Line(SEARCH.label, longest=120)
+    if not offer.outline:
+        return [search, ENGLISH_SEARCH] if offer.bilingual and _must_search(offer) else [search]
+    # Left to itself, it searches twice for one of the things compared and never for the other.
+    subjects = offer.outline.subjects[:MOST_SUBJECTS]
+    in_english = offer.bilingual and all(map(str.isascii, subjects))
+    line = ENGLISH_SEARCH if in_english else search
+    return [search] * in_english + ([replace(line, openings=[f"{name} "]) for name in subjects] or [line])
+
+
 def _forms(offer: Offer) -> list[list[Line]]:
-    search = [Line(SEARCH.label, longest=120)]
-    if offer.bilingual and (_must_search(offer) or offer.outline):
-        search.append(ENGLISH_SEARCH)
+    search = _search(offer)
     own = [[Line(each.label, longest=500)] for each in offer.actions if not each.argument and each not in WRITING]
     if _must_search(offer):
         return [search, *own]

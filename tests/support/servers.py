@@ -134,12 +134,12 @@ AUX_JOBS = {
     "point": "You write one short sentence",
     "judge": "You verify claims|Say whether the source",
     "rewrite": "You correct sentences",
-    "cell": "You fill one cell",
+    "rows": "You fill a table",
 }
 
 
 def aux_job(body):
-    return next((job for job, opening in AUX_JOBS.items() if re.search(opening, prompt_of(body)[:300])), None)
+    return next((job for job, opening in AUX_JOBS.items() if re.search(opening, prompt_of(body))), None)
 
 
 def draft(section, instructions=""):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ...core.evidence import Passage
 from ...core.report import Piece, Support, Verdict
-from .excerpts import quote_span
+from .excerpts import Sentence, quote_span
 from .wording import Finding, examine
 
 
@@ -32,6 +32,10 @@ class Claim:
         return self.finding.verdict if self.finding else None
 
     @property
+    def excerpt(self) -> Sequence[Sentence]:
+        return self.finding.excerpt if self.finding else ()
+
+    @property
     def in_doubt(self) -> bool:
         return bool(self.finding and not self.finding.settled and self.passages)
 
@@ -44,11 +48,11 @@ class Claim:
 
     def drop_idle_passages(self) -> None:
         """Models cite all that they have read."""
-        used = {sentence.passage for sentence in self.finding.excerpt} if self.finding else set()
+        used = {sentence.passage for sentence in self.excerpt}
         self.passages = [passage for passage in self.passages if passage in used] or self.passages
 
     def span_in(self, passage: Passage) -> tuple[int, int]:
-        return quote_span(passage, self.finding.excerpt if self.finding else ())
+        return quote_span(passage, self.excerpt)
 
     def stored(self) -> Piece:
         if not self.finding:

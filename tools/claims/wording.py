@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from ...core.evidence import Passage
 from ...core.report import Verdict
@@ -12,6 +13,7 @@ from .reading import Reading, bare, language_of, opposed, quotations, read
 
 # Shares of a claim's words and figures that its excerpt holds.
 UNRELATED, LIKELY, PLAIN = 0.25, 0.62, 0.9
+WIDE_GAP = 5
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,10 @@ class Finding:
     settled: bool
     excerpt: Sequence[Sentence]
     share: float = 0
+    gap: int = 0
+    """The most words in a row that the excerpt lacks, where the two are in one language."""
+    thin: bool = False
+    """Much of the claim is not in the source's words. Only a good model can tell a paraphrase from an invention."""
 
 
 def examine(text: str, evidence: Sequence[Passage], labels: str = "") -> Finding:
@@ -45,8 +51,10 @@ def examine(text: str, evidence: Sequence[Passage], labels: str = "") -> Finding
     if not foreign:
         source = bare(" ".join(passage.text for passage in evidence))
         wrong |= any(bare(part) not in source for quoted in quotations(text) for part in re.split(r"…|\.{3}", quoted))
+    gap = 0 if foreign else longest_gap(own, near)
+    thin = not foreign and not labels and (share < LIKELY or gap >= WIDE_GAP)
     if wrong or (share < UNRELATED and not foreign):
-        return Finding("unsupported", wrong, chosen, share)
+        return Finding("unsupported", wrong, chosen, share, gap, thin)
     if foreign or not chosen:
         # Names and figures show where to look, but what is said of them may stand in the next sentence.
         short = [
@@ -61,7 +69,15 @@ def examine(text: str, evidence: Sequence[Passage], labels: str = "") -> Finding
         or not all(belongs(figure, claim, chosen, around) for figure in claim.figures)
     )
     plain = not doubtful and _is_plain(claim, chosen[0], around)
-    return Finding("uncertain" if doubtful else "supported", plain, chosen, share)
+    return Finding("uncertain" if doubtful else "supported", plain, chosen, share, gap, thin)
+
+
+def longest_gap(claim: Reading, source: Sequence[Reading]) -> int:
+    runs = groupby(claim.items, lambda item: any(reading.has(item) for reading in source))
+    # One new Chinese word makes about three new pairs of characters.
+    return int(
+        max((sum(1 if str(item).isascii() else 0.4 for item in run) for held, run in runs if not held), default=0)
+    )
 
 
 def _is_unknown(name: str, evidence: Sequence[Passage]) -> bool:

@@ -22,6 +22,7 @@ BULLET = re.compile(r"( *)(?:[-*+•]|(\d{1,3})[.)]) +|> *")
 RULE = re.compile(r"[ |:-]*\|[ |:-]*")
 CELL_BORDER = re.compile(r"(?<!\\)\|")
 
+Cell = tuple[str, Sequence[Passage]]
 Block = Literal["blank", "row", "line"]
 
 
@@ -105,23 +106,30 @@ class _Parser:
 
     def _table(self, lines: list[str]) -> None:
         rows = [[self._unmarked(cell.replace("\\|", "|")) for cell in _cells(line)] for line in lines]
-        if len(rows) < 2 or self._in_own_sources:
-            return
-        header, width = rows[0], len(rows[0])
-        for column, (name, _) in enumerate(header):
-            self.add(" | " if column else "\n\n| ", name, "label")
-        for number, row in enumerate(rows[1:]):
-            # A row's marks often stand once, at its end, even after its last bar.
-            shared = list(dict.fromkeys(passage for _, passages in row for passage in passages))
-            row = (row + [("", [])] * width)[:width]
-            self.add(" |\n" + ("" if number else "| --- " * width + "|\n") + "| ", row[0][0], "label")
-            for (name, above), (text, passages) in zip(header[1:], row[1:], strict=True):
-                if re.search(r"\w", text):
-                    cell = self.add(" | ", text, "cell", passages or above or shared)
-                    cell.piece["labels"] = ", ".join(filter(None, (row[0][0].strip("*"), name.strip("*"))))
-                else:
-                    self.add(" | ", text, "label")
-        self.add(" |", "", "label")
+        if not self._in_own_sources and rows:
+            self.claims += table_claims(rows[0], rows[1:])
+
+
+def table_claims(header: Sequence[Cell], rows: Sequence[Sequence[Cell]], labelled: int = 1) -> list[Claim]:
+    """The first `labelled` cells of a row say what it is about."""
+
+    def label(lead: str, text: str) -> Claim:
+        return Claim({"lead": lead, "text": text, "kind": "label"})
+
+    claims = [label(" | " if column else "\n\n| ", name) for column, (name, _) in enumerate(header)]
+    for number, row in enumerate(rows):
+        # A row's marks often stand once, at its end, even after its last bar.
+        shared = list(dict.fromkeys(passage for _, passages in row for passage in passages))
+        about = [text for text, _ in row[:labelled]]
+        for column, (name, above) in enumerate(header):
+            text, passages = row[column] if column < len(row) else ("", [])
+            lead = " | " if column else " |\n" + ("" if number else "| --- " * len(header) + "|\n") + "| "
+            claims.append(label(lead, text))
+            if column >= labelled and re.search(r"\w", text):
+                names = about if labelled > 1 else [*about, name]
+                claims[-1].piece |= {"kind": "cell", "labels": ", ".join(each.strip("*") for each in names if each)}
+                claims[-1].passages = passages or above or shared
+    return [*claims, label(" |", "")] if rows else []
 
 
 def _cells(line: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Rank passages for a section. A search wants the passage with one fact; a section wants those that explain a matter."""
+"""Rank passages for a section. A search wants the one with a fact; a section wants those that explain a matter."""
 
 import math
 import re
@@ -15,7 +15,7 @@ SHORTLIST = 150
 ANY_PAGE = 0.25
 """What a passage keeps of its score on a page that is about something else."""
 OPENING_BONUS, OPENING_CHARS = 0.7, 2500
-HEADING_BONUS = 0.6
+HEADING_BONUS, SPECIAL_CASE = 0.6, 0.75
 STATEMENT = re.compile(r"(?:\S+\s+){6}.*[.!][)\"”]?\Z|.{12}[。！][）”」]?\Z|\A\|.*\|", re.DOTALL)
 SIGNPOST = re.compile(
     r"\b(?:th(?:is|e) (?:document|article|section|chapter|page)|see (?:also|section|below|above)|for (?:more )?details"
@@ -34,6 +34,10 @@ def telling(pages: Sequence[Page], heading: str, query: str, intent: str) -> dic
     # A long reference page mentions everything somewhere. A page about the matter mentions it throughout.
     about = {page: sum(score**2 for score in scores) / (len(scores) + 4) ** 0.8 for page, scores in on_page.items()}
     named = set(terms(heading))
+    # Each word of a title that the section does not ask for makes the page one about a special case.
+    asked = set(terms(f"{query} {intent}"))
+    for page in about:
+        about[page] *= SPECIAL_CASE ** min(len({word for word in terms(page.title) if not word.isdigit()} - asked), 4)
     most = max(about.values(), default=0) or 1
     return {
         passage: math.sqrt(score)
@@ -49,10 +53,10 @@ def telling(pages: Sequence[Page], heading: str, query: str, intent: str) -> dic
 
 
 def _substance(passage: Passage) -> float:
-    """Lower for code, lists of headings, and sentences that only point elsewhere."""
+    """Lower for code, lists of headings, sentences that only point elsewhere, and a "this" that a writer must guess."""
     text = NUMBERED_HEADING.sub("", passage.text)
     body = [text[start:end] for start, end in sentences(text) if text[start] != "#"]
     stated = sum(len(each.encode()) for each in body if STATEMENT.match(each) and not SIGNPOST.search(each))
     share = stated / max(sum(len(each.encode()) for each in body), 250)
-    dependent = 0.85 if body and POINTS_BACK.match(body[0]) else 1
+    dependent = 0.5 if body and POINTS_BACK.match(body[0]) else 1
     return (0.15 + 0.85 * share) * dependent * 0.93 ** min(len(IDENTIFIER.findall(f"{passage.heading} {text}")), 4)
