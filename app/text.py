@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from ..core.entries import Call, Entry
 from ..core.evidence import Page
 from ..core.state import Citation, Result
-from ..core.transcript import Call, Entry, Transcript
+from ..core.transcript import Transcript
 
 if TYPE_CHECKING:
     from ..runs.running import Stored

@@ -2,10 +2,10 @@
 
 import re
 
+from .entries import Brief
 from .errors import UsageError
 from .language import HAN, Script, chinese_script
 from .settings import Settings
-from .transcript import Brief
 
 LONGEST_REPORT = 50_000
 CHARACTERS_PER_WORD = 1.6

@@ -114,7 +114,7 @@ def _from_file(path: Path) -> dict[str, Any]:
         name = key.lower().replace("-", "_")
         if name not in options:
             near = difflib.get_close_matches(name, options, 1)
-            cure = f"Did you mean {near[0].replace('_', '-')}?" if near else "`webthinker ask --help` lists them."
+            cure = f"Did you mean {near[0].replace('_', '-')}?" if near else "`webthinker report --help` lists them."
             cure = "Keys belong in the environment." if name.endswith("key") else cure
             raise UsageError(f"{path} has an unknown setting, {key}. {cure}")
         values[name] = _parse(options[name], value, f"{key} in {path}")

@@ -8,8 +8,9 @@ from langgraph.channels import DeltaChannel, EphemeralValue
 from langgraph.graph.message import add_messages
 from typing_extensions import TypedDict
 
+from .entries import Entry, Usage
 from .report import Verdict
-from .transcript import Entry, Transcript, Usage, total_usage
+from .transcript import Transcript, total_usage
 
 Status = Literal["done", "budget", "paused", "failed"]
 

@@ -12,8 +12,8 @@ from langchain_core.messages import AIMessage, AIMessageChunk, messages_to_dict
 from langchain_core.messages.ai import add_ai_message_chunks
 from langchain_core.runnables import Runnable
 
+from ..core.entries import Usage
 from ..core.errors import WebThinkerError
-from ..core.transcript import Usage
 from .backend import Backend
 from .endpoint import ToolsUnsupported
 from .protocols.base import Request, reasoning_of

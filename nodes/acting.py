@@ -6,10 +6,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
 from ..core.actions import WRITING
+from ..core.entries import Call, Outcome
 from ..core.errors import ActionError
 from ..core.evidence import Page, Passage, passage_key
 from ..core.state import Research
-from ..core.transcript import Call, Outcome, Transcript
+from ..core.transcript import Transcript
 from ..models.protocols.base import split_thinking
 from ..tools.ranking import rank_links
 from .agent import Agent

@@ -4,11 +4,12 @@ import asyncio
 import re
 from collections.abc import Sequence
 
+from ..core.entries import Final
 from ..core.evidence import Passage, PassageRef
 from ..core.language import Script, chinese_script, in_script
 from ..core.phrases import say
 from ..core.state import Citation, Result, Source
-from ..core.transcript import Final, Transcript
+from ..core.transcript import Transcript
 from ..models.protocols.final import TABLE_RULE
 from ..models.protocols.guided import NOT_FOUND
 from ..tools.citations import Cited, cite, literals_as_code, without_marks, without_unread_addresses

@@ -12,7 +12,8 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from typing_extensions import TypedDict
 
-from ..core.transcript import Usage, sum_usage
+from ..core.entries import Usage
+from ..core.transcript import sum_usage
 from ..models.backend import Backend
 from ..models.call import BYTES_PER_TOKEN, ModelCall, size_of
 from ..models.endpoint import ContextOverflow

@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass
 
 from ..core.effort import Effort
+from ..core.entries import Limits
 from ..core.language import asks_for_list
 from ..core.settings import Settings
-from ..core.transcript import Limits, Transcript, total_usage
+from ..core.transcript import Transcript, total_usage
 from ..models.backend import Backend
 from ..models.call import BYTES_PER_TOKEN
 from .aux_calls import Allowance

@@ -3,8 +3,8 @@
 import asyncio
 
 from ..core.actions import CHECK
+from ..core.entries import Outcome
 from ..core.state import Research
-from ..core.transcript import Outcome
 from ..tools.report.review import review
 from .acting import Job, act
 from .agent import Agent

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 from ..core.actions import SEARCH
 from ..core.brief import script_of
+from ..core.entries import Brief
 from ..core.evidence import Passage, passage_key
 from ..core.language import in_script
 from ..core.report import Section
-from ..core.transcript import Brief, Transcript, changes_in
+from ..core.transcript import Transcript, changes_in
 from ..tools.citations import without_unread_addresses
 from ..tools.report.memory import Memory
 from ..tools.report.rendering import supports

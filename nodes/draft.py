@@ -1,10 +1,10 @@
 """Write one section from the run's memory."""
 
 from ..core.actions import DRAFT
+from ..core.entries import Outcome
 from ..core.errors import ActionError
 from ..core.report import Change
 from ..core.state import Research
-from ..core.transcript import Outcome
 from ..tools.report.locating import named
 from ..tools.report.planning import as_heading, heading_of, is_summary
 from ..tools.report.review import tally

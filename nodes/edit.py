@@ -1,9 +1,9 @@
 """Rewrite, insert, move, rename or remove one section. No other is touched."""
 
 from ..core.actions import EDIT
+from ..core.entries import Outcome
 from ..core.errors import ActionError
 from ..core.state import Research
-from ..core.transcript import Outcome
 from ..tools.claims.reading import quotations
 from ..tools.report.locating import meant, named, operation_of, position
 from ..tools.report.planning import as_heading

@@ -4,8 +4,9 @@ from typing import Any
 
 from langchain_core.runnables import Runnable
 
+from ..core.entries import FORMAT, Limits, Outcome, Question, Turn
 from ..core.evidence import Passage
-from ..core.transcript import FORMAT, Limits, Outcome, Question, Transcript, Turn, total_usage
+from ..core.transcript import Transcript, total_usage
 from ..tools.citations import cite, closest, literals_as_code
 from ..tools.store import load_passages
 from .acting import Job

@@ -7,11 +7,12 @@ from typing import Any
 from langchain_core.messages import AIMessage
 
 from ..core.brief import script_of
+from ..core.entries import Ending
 from ..core.errors import ActionError
 from ..core.phrases import say
 from ..core.report import Change, applied
 from ..core.state import State, Status
-from ..core.transcript import Ending, Transcript, changes_in
+from ..core.transcript import Transcript, changes_in
 from ..tools.report.assembly import assemble
 from .agent import Agent, run_id
 from .answering import answer

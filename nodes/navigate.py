@@ -3,10 +3,10 @@
 import asyncio
 
 from ..core.actions import NAVIGATE, SEARCH
+from ..core.entries import Outcome
 from ..core.errors import ActionError
 from ..core.evidence import Page
 from ..core.state import Research
-from ..core.transcript import Outcome
 from ..tools.ranking import Candidate, rank_passages, select
 from ..tools.targets import resolve
 from .acting import Job, act

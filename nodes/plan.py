@@ -6,9 +6,10 @@ from typing import Any
 from langgraph.types import interrupt
 
 from ..core.brief import script_of
+from ..core.entries import Entry, Plan
 from ..core.language import in_script
 from ..core.state import Research, empty_result
-from ..core.transcript import Entry, Plan, Transcript
+from ..core.transcript import Transcript
 from ..models.protocols import forms
 from ..tools.report.planning import is_plan, plan_text, read_plan
 from .agent import Agent, run_id

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..core.actions import CHECK, NAVIGATE, READING, WRITING
+from ..core.entries import Outcome
 from ..core.evidence import Passage, passage_key
 from ..core.language import asks_for_list, chinese_script
 from ..core.settings import ProtocolName
-from ..core.transcript import Outcome, Transcript
+from ..core.transcript import Transcript
 from ..models.protocols.base import Conversation, Exchange, Offer, Outline
 from ..models.protocols.guided import example_turn
 from ..tools.citations import rewrite_marks

@@ -7,8 +7,8 @@ from typing import Any
 from langchain_core.runnables import Runnable
 
 from ..core.actions import SEARCH
+from ..core.entries import Outcome
 from ..core.state import Research
-from ..core.transcript import Outcome
 from ..tools.ranking import rank_passages, select
 from .acting import Job, act
 from .agent import Agent

@@ -5,9 +5,10 @@ from datetime import date
 from typing import Any
 
 from ..core.brief import brief_for
+from ..core.entries import FORMAT, Call, Entry, Outcome, Question, Turn
 from ..core.errors import UsageError
 from ..core.state import State
-from ..core.transcript import FORMAT, Call, Entry, Outcome, Question, Transcript, Turn, changes_in
+from ..core.transcript import Transcript, changes_in
 from ..tools.ranking import Candidate, rank_passages, select
 from .agent import Agent
 from .desk import memory_of

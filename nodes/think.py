@@ -7,9 +7,10 @@ import time
 from dataclasses import replace
 
 from ..core.database import check_format
+from ..core.entries import FORMAT, Turn
 from ..core.errors import WebThinkerError
 from ..core.state import Research
-from ..core.transcript import FORMAT, Transcript, Turn
+from ..core.transcript import Transcript
 from ..models.backend import Backend
 from ..models.call import ModelCall, size_of
 from ..models.endpoint import ContextOverflow, ToolsUnsupported

@@ -5,11 +5,11 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import ValidationError
 
 from ..core.actions import Action
+from ..core.entries import Outcome
 from ..core.errors import ActionError
 from ..core.evidence import Page
 from ..core.http import describe
 from ..core.state import Research
-from ..core.transcript import Outcome
 from ..tools.ranking import Candidate, rank_passages, select
 from .acting import Job, act
 from .agent import Agent

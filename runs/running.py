@@ -13,10 +13,11 @@ from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 
+from ..core.entries import Entry
 from ..core.errors import WebThinkerError
 from ..core.settings import Settings
 from ..core.state import Result, Status, empty_result
-from ..core.transcript import Entry, Transcript
+from ..core.transcript import Transcript
 from ..graphs import research_graph
 from ..nodes.start import question_entry
 from ..tools.report.assembly import assemble

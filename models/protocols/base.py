@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
 from ...core.actions import Action
-from ...core.transcript import Call, Turn
+from ...core.entries import Call, Turn
 from ..backend import Backend
 from ..server import REASONING_FIELDS
 

@@ -3,7 +3,7 @@
 import re
 from itertools import takewhile
 
-from ...core.transcript import Final
+from ...core.entries import Final
 
 LABEL = re.compile(
     r"^[#*_ \t]*(?:(?:final|short) answer|answer|(?:简短|簡短|最终|最終)?(?:答案|回答))[*_ ]*(?:[:：][*_]*|$)\s*",

@@ -7,7 +7,7 @@ from dataclasses import replace
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
 
 from ...core.actions import CHECK, DRAFT, EDIT, NAVIGATE, SEARCH, WRITING
-from ...core.transcript import Call, Final, Turn
+from ...core.entries import Call, Final, Turn
 from ..backend import Backend
 from . import forms
 from .base import (

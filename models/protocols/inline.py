@@ -5,7 +5,7 @@ import re
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
 
 from ...core.actions import CHECK, Action
-from ...core.transcript import Call, Turn
+from ...core.entries import Call, Turn
 from ..backend import Backend
 from .base import (
     CUT_SHORT,

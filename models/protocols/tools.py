@@ -6,7 +6,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage, ToolMessage
 
-from ...core.transcript import Call, Turn
+from ...core.entries import Call, Turn
 from ..backend import Backend
 from .base import (
     CUT_SHORT,

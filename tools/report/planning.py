@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from ...core.entries import Plan
 from ...core.report import Section
-from ...core.transcript import Plan
 from ..citations import without_marks, without_unread_addresses
 from ..claims.reading import bare
 from ..terms import terms

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from ...core.brief import length_of
+from ...core.entries import Plan
 from ...core.report import Piece, Section, claim_of, claims
-from ...core.transcript import Plan
 from ..terms import terms
 from .planning import unwritten
 

@@ -1,0 +1,71 @@
+"""The commands that use one part of the agent alone. Slow imports wait until a command needs them."""
+
+import asyncio
+from pathlib import Path
+
+from ..core.errors import ActionError, UsageError, WebThinkerError
+from ..core.evidence import Page
+from .base import Commands, log, wait_for
+from .text import one_line, verdict_text
+
+SEARCH_RESULTS = 10
+PAGES_AT_ONCE = 8
+
+
+class ToolCommands(Commands):
+    def verify(self) -> int:
+        from .verify import read_rows, verified
+
+        async def print_all() -> None:
+            async for row in verified(read_rows(self.arguments.claims), self.settings):
+                self._print(row, verdict_text(row))
+
+        wait_for(print_all())
+        return 0
+
+    def search(self) -> int:
+        from ..tools.library import open_library
+
+        if not (query := " ".join(self.arguments.query).strip()):
+            raise UsageError("The query is empty. Say what to search for.")
+        library = open_library(self.settings)
+        try:
+            wait_for(library.prepare())
+            hits = wait_for(library.search(query, SEARCH_RESULTS))
+        except ActionError as error:
+            raise WebThinkerError(f"{error}.") from error
+        for hit in hits:
+            row = {"url": hit.url, "title": hit.title, "snippet": hit.snippet, "date": hit.date}
+            self._print(row, f"{hit.title}\n    {hit.url}\n    {one_line(hit.snippet)}\n")
+        if not hits:
+            log.warning("Nothing was found.")
+        return 0
+
+    def read(self) -> int:
+        return wait_for(self._read_all())
+
+    async def _read_all(self) -> int:
+        from ..tools.fetch import Fetcher
+        from ..tools.reading.documents import local_path, read_file
+
+        fetcher, turns = Fetcher(self.settings.allow_host), asyncio.Semaphore(PAGES_AT_ONCE)
+
+        async def read(name: str) -> Page:
+            async with turns:
+                if "://" in name and not name.startswith("file:"):
+                    return await fetcher.fetch(name)
+                return await asyncio.to_thread(read_file, local_path(name) if name.startswith("file:") else Path(name))
+
+        failed = False
+        for name, reading in [(name, asyncio.create_task(read(name))) for name in self.arguments.inputs]:
+            try:
+                page = await reading
+            except ActionError as error:
+                failed = True
+                self.progress.line(f"webthinker: cannot read {name}: {error}.")
+                self._print({"url": name, "error": str(error)}, "")
+            else:
+                links = [{"text": link.text, "url": link.url} for link in page.links]
+                row = {"url": page.url, "title": page.title, "date": page.date, "text": page.text, "links": links}
+                self._print(row, f"{page.title}\n{page.url}\n\n{page.text}\n")
+        return int(failed)

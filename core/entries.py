@@ -1,0 +1,135 @@
+"""The entries of a run's record, neutral about protocol. Plain dicts, so that any checkpointer can store them."""
+
+from typing import Any, Literal, NotRequired
+
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
+
+from .evidence import PassageRef
+from .report import Change
+
+FORMAT = 1
+
+
+class Usage(TypedDict):
+    model_calls: int
+    prompt_tokens: int
+    cached_tokens: int
+    completion_tokens: int
+
+
+class Limits(TypedDict):
+    steps: int
+    tokens: int | None
+    seconds: float | None
+    directing: NotRequired[bool]
+    """It explores for a report."""
+
+
+class Brief(TypedDict):
+    language: str
+    """Empty for the topic's own, where we cannot name it."""
+    words: int
+
+
+class Question(TypedDict):
+    """Opens a piece of research. A follow-up adds another."""
+
+    kind: Literal["question"]
+    format: int
+    text: str
+    today: str
+    earlier: NotRequired[str]
+    """The conversation that led to it."""
+    limits: NotRequired[Limits]
+    """An explorer's share of the run's limits."""
+    brief: NotRequired[Brief]
+    """It asks for a report, or follows one up."""
+
+
+class Plan(TypedDict):
+    """Each revision is a new entry."""
+
+    kind: Literal["plan"]
+    title: str
+    sections: list[str]
+    """Each a heading, and perhaps a colon and what it should cover."""
+    subjects: list[str]
+    """The things that the topic compares."""
+    comments: list[str]
+    """All that the user has said of the plan so far."""
+    accepted: bool
+    usage: NotRequired[Usage]
+    seconds: NotRequired[float]
+
+
+class Call(TypedDict):
+    id: str
+    name: str
+    args: dict[str, Any]
+
+
+class Final(TypedDict):
+    answer: str
+    explanation: str
+
+
+class Turn(TypedDict, total=False):
+    """One reply of the model: it has `calls`, a `final` or a `fault`, or else a limit cut it off."""
+
+    kind: Literal["turn"]
+    reasoning: str
+    text: str
+    calls: list[Call]
+    final: Final
+    fault: str
+    native: dict[str, Any]
+    """What the provider wants sent back, such as reasoning and its signature."""
+    calls_in_text: bool
+    seeded: bool
+    """No model wrote it: the search that an explorer is handed, or a follow-up's look into the memory."""
+    closing: str
+    """Why this turn had to be the last."""
+    usage: Usage
+    seconds: float
+    prompt_bytes: int
+
+
+class Named(TypedDict):
+    text: str
+    url: str
+
+
+class Outcome(TypedDict, total=False):
+    """What one call brought back."""
+
+    kind: Literal["outcome"]
+    turn: int
+    call: int
+    passages: list[PassageRef]
+    pages: list[str]
+    links: list[Named]
+    findings: str
+    """An explorer's text, in which [1] is the first of `passages`."""
+    note: str
+    failed: bool
+    repeated: bool
+    exploration: list[Any]
+    """The explorer's own transcript, for traces. No model reads it."""
+    change: Change
+    title: str
+    wave: int
+    """Calls of one turn that ran together share it."""
+    usage: Usage
+    seconds: float
+
+
+class Ending(TypedDict):
+    """What `finish` did after the model's last turn."""
+
+    kind: Literal["ending"]
+    changes: list[Change]
+    usage: Usage
+    seconds: float
+
+
+Entry = Question | Plan | Turn | Outcome | Ending
