@@ -7,14 +7,13 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from charset_normalizer import from_bytes
-
 from ..core.errors import UsageError
 from ..core.evidence import Page, Passage
 from ..core.settings import Settings
 from ..nodes.agent import Role, aux_role
 from ..nodes.aux_calls import Aux
 from ..nodes.judging import AT_ONCE, judge
+from ..tools.citations import without_marks
 from ..tools.claims.claim import Claim
 
 LARGEST_FILE, LONGEST_CLAIM, LONGEST_EVIDENCE = 200_000_000, 5000, 2_000_000
@@ -36,7 +35,11 @@ def read_rows(name: str) -> list[Row]:
         raise UsageError(f"Cannot read {name}: {error.strerror}. Name a JSONL file of claims.") from error
     if len(data) > LARGEST_FILE:
         raise UsageError(f"{name} is larger than {LARGEST_FILE // 1_000_000} MB, which is the limit. Split it.")
-    rows = [_row(value, f"{name}, {place}") for place, value in _values(str(from_bytes(data).best() or ""), name)]
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{name} is not Unicode text, as JSON must be. Save it as UTF-8.") from error
+    rows = [_row(value, f"{name}, {place}") for place, value in _values(text, name)]
     if not rows:
         raise UsageError(f"{name} has no claims. {SHAPE}")
     return rows
@@ -77,7 +80,7 @@ async def verified(rows: Sequence[Row], settings: Settings) -> AsyncIterator[dic
     role = aux_role(Role(settings, settings.model))
     waiting: list[Claim] = []
     for number, (text, evidence) in enumerate(rows, 1):
-        waiting.append(Claim.of(text, [Passage(Page("", "", evidence), 0, len(evidence))]))
+        waiting.append(Claim.of(without_marks(text, 999) or text, [Passage(Page("", "", evidence), 0, len(evidence))]))
         # No model is loaded until a claim needs one.
         doubtful = [claim for claim in waiting if settings.checker != "lexical" and claim.in_doubt]
         if doubtful:
@@ -85,8 +88,8 @@ async def verified(rows: Sequence[Row], settings: Settings) -> AsyncIterator[dic
             if not (aux.small or len(doubtful) == AT_ONCE or number == len(rows)):
                 continue
             await judge(aux, doubtful)
-        for claim in waiting:
+        for row, claim in zip(rows[number - len(waiting) : number], waiting, strict=True):
             passage = claim.passages[0]
             quote = passage.text[slice(*claim.span_in(passage))] if claim.excerpt else ""
-            yield {"claim": claim.text, "verdict": str(claim.verdict), "quote": quote}
+            yield {"claim": row.claim, "verdict": str(claim.verdict), "quote": quote}
         waiting.clear()

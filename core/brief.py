@@ -1,10 +1,11 @@
 """The language and length that a topic or the settings ask of a report."""
 
 import re
+from contextlib import suppress
 
 from .entries import Brief
 from .errors import UsageError
-from .language import HAN, Script, chinese_script
+from .language import HAN, Script, chinese_script, simplified
 from .settings import Settings
 
 LONGEST_REPORT = 50_000
@@ -18,44 +19,59 @@ SPELLINGS = {
     "French": "french|fr|法[文语語]",
     "German": "german|de|德[文语語]",
     "Spanish": "spanish|es|西班牙[文语語]",
+    "Italian": "italian|it|意大利[文语語]",
+    "Portuguese": "portuguese|pt|葡萄牙[文语語]",
+    "Korean": "korean|ko|[韩韓][文语語]",
+    "Russian": "russian|ru|俄[文语語]",
+    **{name: name for name in ("Arabic", "Dutch", "Hindi", "Polish", "Swedish", "Turkish", "Vietnamese")},
 }
-# "Trends in Chinese cinema" asks for no language.
+# "Trends in Chinese cinema" and "verb tenses in French" ask for no language.
 ASKED_LANGUAGE = re.compile(
-    r"(?:(?:\b(?:write|written|answer|reply|respond|report|words|please)\b[^.\n]{0,40}?|^|[,.;(] ?)\bin "
-    r"((?:traditional |simplified )?[a-z]{4,9})(?= ?(?:[,.;:)]|$|please|and\b|of about|with\b)))"
+    r"(?:\b(?:write|written|answer|reply|respond|report|words|please|it|this)|^|[,.;:(]) ?\bin "
+    r"((?:traditional |simplified )?[a-z]{4,10})(?= ?(?:[,.;:)]|$|(?:please|and|of|with|on|about|that)\b))"
     rf"|[用以]([{HAN}]{{2,4}}?)(?:[来來]?(?:[写寫]|撰|回答|[输輸]出|作答|呈|介[绍紹]|[比总總]))|的([{HAN}]{{2,4}})[报報]告",
     re.IGNORECASE | re.MULTILINE,
 )
-NUMBER = r"\d{1,2},\d{3}|\d{2,6}"
+NUMBER = r"\d{1,3}(?:,\d{3})+|\d{1,6}(?:\.\d)?[千万萬]?|[一二两兩三四五六七八九十][一二三四五六七八九十百千万萬]{1,7}"
+# A bare "47035字" or "500 words" may be what the topic is about.
 ASKED_LENGTH = re.compile(
-    rf"(?<![\d,])(?:({NUMBER}) ?(?:[-–~到至]|to) ?)?({NUMBER}|[一二两兩三四五六七八九\d][百千万萬](?:[一-九五][百千])?)"
-    r"[ -]?(?:words?\b|(?:Chinese )?characters\b|[个個]?字(?![节節符段元]))",
+    r"(?P<cue>\b(?:about|around|roughly|approximately|in|of|to|least|most|under|within|than|max|length:?) |[~(,.:] ?"
+    r"|[约約写寫，。：（]|左右|少[于於]|超[过過]|字[数數]|篇幅|控制在|一[篇份]|\A)?"
+    rf"(?<![\d.])(?:(?P<low>{NUMBER}) ?(?:[-–~到至]|to) ?)?(?P<high>{NUMBER})"
+    r"(?P<unit>-word\b|[个個]?字(?:左右|以[内內上]|的?(?:[中英]文)?(?:[报報]告|文章|[综綜]述))"
+    r"|(?(cue)(?: ?words\b(?! (?:in|of|that) (?!\w+(?:ese|ish)\b))| Chinese characters|[个個]?字(?![节節符段元]))|(?!)))",
     re.IGNORECASE,
 )
+SHORTEST = 30
 
 
 def brief_for(topic: str, settings: Settings, usual_words: int) -> Brief:
-    asked = ("".join(groups) for groups in ASKED_LANGUAGE.findall(topic))
-    language = next(filter(None, map(_named, asked)), "")
-    if not language and settings.language:
-        language = _named(settings.language) or settings.language
+    language = asked_language(topic, settings)
     if language in ("", "Chinese"):
         own = chinese_script(topic)
         language = own if own and own != "Chinese" else "Simplified Chinese" if own or language else ""
     usual = round(usual_words * (CHARACTERS_PER_WORD if script_of(language) else 1))
-    words = asked_length(topic) or settings.words or usual
+    words = settings.words or asked_length(topic) or usual
     if words > LONGEST_REPORT:
-        raise UsageError(f"A report may have {LONGEST_REPORT:,} words, and {words:,} were asked for. Ask for fewer.")
+        raise UsageError(f"A report may have {LONGEST_REPORT:,} words, and {words:,} were asked for. Give --words.")
     return {"language": language, "words": words}
+
+
+def asked_language(text: str, settings: Settings) -> str:
+    if settings.language:
+        return _named(settings.language) or settings.language
+    return next(filter(None, (_named("".join(groups)) for groups in ASKED_LANGUAGE.findall(text))), "")
 
 
 def asked_length(text: str) -> int | None:
     from cn2an import cn2an
 
-    if not (found := ASKED_LENGTH.search(text)):
-        return None
-    ends = [int(cn2an(end.replace(",", ""), "smart")) for end in found.groups() if end]
-    return sum(ends) // len(ends)
+    for found in ASKED_LENGTH.finditer(simplified(text)):
+        with suppress(ValueError):  # numerals that make no number
+            ends = [int(cn2an(end.replace(",", ""), "smart")) for end in (found["low"], found["high"]) if end]
+            if min(ends) >= SHORTEST:
+                return sum(ends) // len(ends)
+    return None
 
 
 def _named(spelling: str) -> str:

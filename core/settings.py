@@ -48,7 +48,7 @@ class Settings:
     allow_host: tuple[str, ...] = _option("sources", "HOST", "a private host that may be read (repeatable)", default=())
 
     review_plan: bool | None = _option("report", "switch", "pause for you to accept, edit or comment on the plan")
-    words: int | None = _option("report", "N", "the length in words, or Chinese characters, unless the topic gives one")
+    words: int | None = _option("report", "N", "the length in words or Chinese characters (default: as the topic asks)")
     language: str | None = _option("report", "NAME", "the language, such as English or zh-TW (default: the topic's)")
 
     explorer: bool | None = _option("limits", "switch", "explore each search in a context of its own")

@@ -50,6 +50,10 @@ async def answer(agent: Agent, transcript: Transcript, aux: Aux, result: Result)
     if own_words and not cited:
         cited = cite(said, passages, source_of)[1]
     claims = await asyncio.to_thread(_claims, cited, transcript.question["text"])
+    if own_words and cited and short not in (claim.text for claim in claims):
+        # The explanation may be right and the answer not follow from it.
+        alone = Claim.of(short, list(dict.fromkeys(each.passage for each in cited)), transcript.question["text"])
+        claims += [alone] if alone.verdict == "unsupported" and not alone.in_doubt else []
     await judge(aux if own_words and agent.settings.checker != "lexical" else None, claims)
     if own_words:
         explanation = _with_caveats(explanation, claims, script)

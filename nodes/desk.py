@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ..core.actions import SEARCH
-from ..core.brief import script_of
+from ..core.brief import asked_length, script_of
 from ..core.entries import Brief
 from ..core.evidence import Passage, passage_key
 from ..core.language import in_script
@@ -32,6 +32,8 @@ async def memory_of(agent: Agent, transcript: Transcript) -> Memory:
 
 
 def section_words(transcript: Transcript) -> int:
+    if transcript.had_report and (asked := asked_length(transcript.question["text"])):
+        return asked
     planned = len(transcript.plan["sections"]) if transcript.plan else 0
     return round(transcript.question["brief"]["words"] * (1 - SUMMARY_SHARE) / (planned or USUAL_SECTIONS))
 

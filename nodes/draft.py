@@ -6,7 +6,7 @@ from ..core.errors import ActionError
 from ..core.report import Change
 from ..core.state import Research
 from ..tools.report.locating import named
-from ..tools.report.planning import as_heading, heading_of, is_summary
+from ..tools.report.planning import as_heading, heading_of, is_source_list, is_summary
 from ..tools.report.review import tally
 from .acting import Job, act
 from .agent import Agent
@@ -32,6 +32,8 @@ async def add_section(desk: Desk, name: str, instructions: str, place: int | Non
     """A section of the same heading is replaced."""
     if not (heading := desk.cleaned(as_heading(name), ())):
         raise ActionError("the section needs a heading")
+    if is_source_list(heading):
+        raise ActionError("the list of sources is added for you")
     old = named(heading, desk.sections)
     if is_summary(heading):
         old = next((index for index, each in enumerate(desk.sections) if each.get("summary")), None)

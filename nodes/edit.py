@@ -8,6 +8,7 @@ from ..tools.claims.reading import quotations
 from ..tools.report.locating import meant, named, operation_of, position
 from ..tools.report.planning import as_heading
 from ..tools.report.review import tally
+from ..tools.terms import terms
 from .acting import Job, act
 from .agent import Agent
 from .desk import Desk
@@ -21,7 +22,7 @@ async def edit(agent: Agent, state: Research) -> Research:
 
 async def _edit(job: Job) -> Outcome:
     name, sections = job.text("section"), job.transcript.sections
-    operation, instructions = operation_of(job.text("operation"), job.text("instructions"))
+    operation, instructions = operation_of(job.text("operation"), job.text("instructions"), name)
     desk = await Desk.open(job.agent, job.transcript, await job.aux())
     if operation == "insert":
         if named(name, sections) is not None:
@@ -32,6 +33,9 @@ async def _edit(job: Job) -> Outcome:
 
     index = meant(name, instructions, sections)
     section, heading = sections[index], sections[index]["heading"]
+    if named(name, sections) is None and (not instructions or len(terms(name)) > len(terms(heading))):
+        whole = f"{name}\n{job.text('instructions')}".strip()
+        operation, instructions = operation_of(job.text("operation"), whole, heading)
     if operation == "remove":
         return {"change": {"old": index}, "note": f"Removed {heading}."}
     if operation == "move":
@@ -43,8 +47,6 @@ async def _edit(job: Job) -> Outcome:
             raise ActionError("the instructions must be a heading that no other section has")
         section, note = section | {"heading": new}, f"Renamed {heading} to {new}."
     else:
-        if named(name, sections) is None:
-            instructions = f"{name}\n{instructions}".strip()
         if not instructions:
             raise ActionError("say in the instructions what to change")
         section = await revise_section(desk, section, instructions)

@@ -10,10 +10,11 @@ from ..core.brief import script_of
 from ..core.entries import Ending
 from ..core.errors import ActionError
 from ..core.phrases import say
-from ..core.report import Change, applied
+from ..core.report import Change, Section, applied
 from ..core.state import State, Status
 from ..core.transcript import Transcript, changes_in
 from ..tools.report.assembly import assemble
+from ..tools.report.rendering import supports
 from .agent import Agent, run_id
 from .answering import answer
 from .aux_calls import Aux
@@ -48,8 +49,17 @@ async def _complete(agent: Agent, transcript: Transcript, aux: Aux) -> list[Chan
         with suppress(ActionError):
             section = await write_section(desk, say("findings", script_of(desk.brief["language"])), desk.topic)
             changes.append({"new": 0, "section": section})
-    had_summary = any(change.get("section", {}).get("summary") for change in changes_in(transcript.entries))
-    desk = desk.with_sections(applied([*changes_in(transcript.entries), *changes]))
-    if not had_summary and (summary := await write_summary(desk)):
-        changes.append({"new": 0, "section": summary})
-    return changes
+    sections = applied([*changes_in(transcript.entries), *changes])
+    old = next((index for index, section in enumerate(sections) if section.get("summary")), None)
+    never = not any(change.get("section", {}).get("summary") for change in changes_in(transcript.entries))
+    if never or (old is not None and _is_stale(sections[old], sections)):
+        summary = await write_summary(desk.with_sections(sections))
+        change: Change = {"new": old or 0, "section": summary} if summary else {}
+        changes.append(change if old is None else change | {"old": old})
+    return [change for change in changes if change]
+
+
+def _is_stale(summary: Section, sections: list[Section]) -> bool:
+    """It tells of something that the report no longer has."""
+    cited = [each["passage"] for each in supports([section for section in sections if section is not summary])]
+    return any(each["passage"] not in cited for each in supports([summary]))

@@ -13,15 +13,16 @@ from ..models.protocols import forms
 from ..tools.citations import without_marks
 from ..tools.claims.claim import Claim
 from ..tools.claims.disagreement import disagreeing
-from ..tools.claims.excerpts import LINE_MARKER, POINTS_BACK, Sentence, as_read
+from ..tools.claims.excerpts import LINE_MARKER, POINTS_BACK, Sentence, as_read, setting
 from ..tools.claims.reading import bare, language_of, read
-from ..tools.claims.wording import Finding
+from ..tools.claims.wording import LEAD_IN, Finding
 from ..tools.passages import sentences
+from ..tools.terms import terms
 from .desk import Desk
 from .judging import Numbered, judge
 
 CANDIDATES = 5
-OWN_WORDS = 3
+OWN_WORDS, OWN_SHARE = 3, 0.78
 CLOSE_ENOUGH = 0.4
 """Of a claim's words, in a sentence that may stand in its place."""
 LONGEST_STAND_IN = 400
@@ -50,7 +51,7 @@ def _first_look(desk: Desk, claims: Sequence[Claim], offered: Sequence[Passage])
     for claim in claims:
         if claim.passages:
             claim.rest_on(claim.passages)
-        elif any(not figure.spelled for figure in read(claim.text).figures):
+        elif _needs_source(desk, claim, offered):
             claim.finding = Finding("unsupported", True, ())
         if claim.verdict in (None, "unsupported"):
             _recite(desk, claim, offered)
@@ -59,11 +60,25 @@ def _first_look(desk: Desk, claims: Sequence[Claim], offered: Sequence[Passage])
         distrust(desk, claim)
 
 
+def _needs_source(desk: Desk, claim: Claim, offered: Sequence[Passage]) -> bool:
+    """It gives a figure, or a name that its writer was not shown. Anything else may be a mere remark."""
+    said = read(LEAD_IN.sub("", claim.text))
+    known = " ".join([desk.topic, *(f"{setting(each)} {each.text}" for each in offered)]).casefold()
+    return any(not figure.spelled for figure in said.figures) or any(
+        name not in known for name in said.names - set(terms(known))
+    )
+
+
 def distrust(desk: Desk, claim: Claim) -> None:
     """What a small model adds in its own words is where it goes wrong, and where it cannot check itself."""
     finding = claim.finding
-    if desk.aux.small and finding and finding.verdict != "unsupported" and (finding.thin or finding.gap >= OWN_WORDS):
+    if desk.aux.small and finding and finding.verdict != "unsupported" and _strays(finding):
         claim.finding = replace(finding, verdict="uncertain", settled=True, thin=True)
+
+
+def _strays(finding: Finding) -> bool:
+    """Across languages there is no gap to measure."""
+    return finding.thin or finding.gap >= OWN_WORDS or (finding.gap > 0 and finding.share < OWN_SHARE)
 
 
 def _recite(desk: Desk, claim: Claim, offered: Sequence[Passage] = ()) -> bool:
@@ -120,7 +135,7 @@ def _final_pieces(desk: Desk, claims: Sequence[Claim], new: Sequence[Claim]) -> 
             other = disagreeing(claim, like)
         elif checked_now and _failed([claim]) and (own := _stand_in(claim)) and bare(own.text) not in said:
             said.add(bare(own.text))
-            claim = _quoted(own, claim.piece)
+            claim = _quoted(own, claim.piece, label[0] if (label := LEAD_IN.match(claim.text)) else "")
         pieces.append(claim.stored())
         reported = other and any(other.passage in each.passages for each in claims)
         if other and not (reported and _says_so(claims)):

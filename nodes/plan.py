@@ -17,7 +17,7 @@ from .budget import budget_for
 
 ACCEPTS = re.compile(
     r"(?:\W*(?:y|yes|ok|okay|accept(?:ed)?|approved?|go(?: ahead| on)?|continue|proceed|fine|lgtm|looks good|please"
-    r"|thanks|好的?|可以|同意|接受|是的?|行|[继繼][续續]|[确確][认認]))*\W*",
+    r"|thanks|好的?|可以|同意|接受|是的?|行|[继繼][续續]|[确確][认認]))+[.!。！ ]*|",
     re.IGNORECASE,
 )
 LONGEST_REPLY = 20_000

@@ -4,7 +4,7 @@ import asyncio
 from datetime import date
 from typing import Any
 
-from ..core.brief import brief_for
+from ..core.brief import asked_language, brief_for
 from ..core.entries import FORMAT, Call, Entry, Outcome, Question, Turn
 from ..core.errors import UsageError
 from ..core.state import State
@@ -38,7 +38,10 @@ async def start(agent: Agent, state: State) -> dict[str, Any]:
     if mode == "ask":
         return {"transcript": [question]}
     if earlier and earlier.topic and any(changes_in(entries)):
-        question["brief"] = earlier.topic["brief"]
+        brief = earlier.topic["brief"]
+        asked = asked_language(question["text"], agent.settings) and brief_for(question["text"], agent.settings, 0)
+        language = asked["language"] if asked else brief["language"]
+        question["brief"] = {"language": language, "words": agent.settings.words or brief["words"]}
         return {"transcript": [question, *await _recalled(agent, earlier, question)]}
     question["brief"] = brief_for(question["text"], agent.settings, (await agent.role.backend()).effort.words)
     new: list[Entry] = [question, await make_plan(agent, Transcript([*entries, question]))]

@@ -12,8 +12,10 @@ from .desk import Desk
 from .stepwise import Paragraphs
 
 ADDED_WORDS = 60
-SHORTER = re.compile(r"short|condens|brief|concise|trim|[缩縮]短|精[简簡]|[简簡][短洁潔化]", re.IGNORECASE)
-DROP = re.compile(r"\b(?:remove|delete|drop|omit)\b|[删刪]|去掉", re.IGNORECASE)
+SHORTER = re.compile(
+    r"\b(?:shorte[nr]|condense|briefer|more concise|trim)\b|[缩縮]短|精[简簡]|[简簡][短洁潔化]", re.IGNORECASE
+)
+DROP = re.compile(r"(?:\A|please |and )(?:remove|delete|drop|omit)\b|[删刪]|去掉", re.IGNORECASE)
 
 
 async def revise_stepwise(desk: Desk, section: Section, instructions: str) -> tuple[list[Claim], list[Passage]]:

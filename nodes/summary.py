@@ -31,7 +31,12 @@ async def write_summary(desk: Desk, instructions: str = "") -> Section | None:
         pieces = [piece for section, notes in leading if notes for piece in await _point(desk, section, notes)]
     else:
         written = await _whole(desk, supported, instructions)
-        pieces = await checked(desk, written, [passage for claim in written for passage in claim.passages])
+        cited = list(dict.fromkeys(passage for claim in written for passage in claim.passages))
+        # Here even a remark must follow from the findings.
+        written = [claim for claim in written if cited or claim.piece["kind"] != "sentence"]
+        for claim in written:
+            claim.passages = claim.passages or cited
+        pieces = await checked(desk, written, cited)
         # Most readers read nothing else, so what fails the check is left out and not merely marked.
         pieces = [piece for piece in pieces if piece["kind"] != "sentence" or piece.get("verdict") != "unsupported"]
     if not any(piece.get("verdict") == "supported" for piece in pieces):

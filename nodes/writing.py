@@ -72,7 +72,7 @@ def claims_in(desk: Desk, reply: Reply | None, heading: str, behind: Sequence[Se
     """`behind` has the passages for each number that the writer was shown."""
     text = reply["text"] if reply else ""
     if reply and reply["cut"]:
-        text = text[: max(map(text.rfind, ("]. ", "]。", "\n"))) + 2].removesuffix("|")
+        text = text[: max((end.end() for end in re.finditer(r"[.!?](?= )|[。\n]", text)), default=0)]
     cleaned = desk.cleaned(text, [passage for passages in behind for passage in passages])
     return parse(cleaned, heading, lambda number: behind[number - 1], len(behind))
 

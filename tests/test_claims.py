@@ -33,6 +33,11 @@ def verify(cli, tmp_path):
         ("The bridge opened on 5 March 2021.", "The bridge opened on March 5, 2021."),
         ("Sales grew 12%.", "Sales grew 12 percent."),
         ("Alpha has 200 staff.", STAFF),
+        ("The app has 1.2 million users [3].", "The app has 1.2M users."),
+        ("The hall cost 5 million to 10 million.", "The hall cost 5 to 10 million."),
+        ("The ferry ran from 2001 to 2005.", "The ferry ran 2001–05."),
+        ("The bridge opened on March 5, 2020.", "The bridge opened on 03/05/2020."),
+        ("销量增长了30%。", "销量增长了三成。"),
         ("Beta has 500 staff.", STAFF),
         ("Readers do not block writers.", "In this mode readers do not block writers."),
         ("公司營收為 3.2億 元。", "公司营收为32000万元。"),
@@ -86,6 +91,19 @@ def test_a_missing_figure_name_or_quotation_fails(verify, claim, evidence):
         ("The tower is 48 metres high.", "The tower has 48 steps and is high."),
         ("甲公司的营收为5亿元。", "甲公司的营收为3亿元，乙公司的营收为5亿元。"),
         ("甲公司的营收为5亿元。", "甲公司的营收为3亿元。乙公司的营收为5亿元。"),
+        ("Acme acquired Beta in 2020.", "Acme was acquired by Beta in 2020."),
+        ("Acme acquired Beta in 2020.", "Acme planned to acquire Beta in 2020, but the deal collapsed."),
+        ("The treaty was signed before the war.", "The treaty was signed after the war."),
+        ("The plant will close in 2025.", "The plant may close in 2025."),
+        ("Revenue rose by 5% in 2023.", "Revenue rose to 5% in 2023."),
+        ("The town has 5,000 residents.", "The town has fewer than 5,000 residents."),
+        ("The drug cures gout.", "It is a myth that the drug cures gout."),
+        ("The Tern is the slowest ferry in the bay.", "The Tern is the fastest ferry in the bay."),
+        ("The Tern has a ramp.", "| Ferry | Ramp |\n| Tern | No |"),
+        ("青岚2023年销量为302万辆。", "白鹭2023年销量为302万辆。"),
+        ("该药物对儿童有效。", "该药物对儿童无效。"),
+        ("青岚集团收购了白鹭。", "白鹭收购了青岚集团。"),
+        ("The US economy grew.", "The United States economy grew."),
         ("Bolt bought Acme.", "Acme bought Bolt."),
         ("Readers block writers.", "Readers do not block writers."),
         ("The vault is not open on Sundays.", "The vault is open on Sundays."),
@@ -140,6 +158,7 @@ LINE = json.dumps(ROW, ensure_ascii=False)
     [
         f"\n{LINE}\r\n\r\n{LINE}".encode("utf-8-sig"),
         f"{LINE}\n{LINE}\n".encode("utf-16"),
+        (LINE.replace("}", ', "note": "café 😀"}') * 2).encode(),
         json.dumps([ROW, ROW], indent=2).encode(),
         f"{LINE},\n{LINE.replace('claim', 'Claim')}".encode(),
     ],
@@ -174,7 +193,7 @@ async def test_an_answer_is_marked_and_never_rewritten(model, ask):
     model.script = [search("lighthouse"), f"Answer: 1901\n{wrong} It stands on a granite ledge [1]."]
     result = await ask()
     assert result["answer"] == "1901"
-    assert [each["verdict"] for each in result["citations"]] == ["unsupported", "supported"]
+    assert [each["verdict"] for each in result["citations"]] == ["unsupported", "supported", "unsupported"]
     assert result["explanation"].startswith(wrong)
     assert "Not supported by its source: Kestrel" in result["explanation"]
 

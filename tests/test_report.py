@@ -59,6 +59,11 @@ async def test_calls_of_one_turn_write_after_they_search_and_in_order(ferries, r
     [
         (edit("Speed", operation="remove"), ["Capacity", "Fares"]),
         (edit("speed", "Remove this section."), ["Capacity", "Fares"]),
+        (edit("Remove the Speed section."), ["Capacity", "Fares"]),
+        (edit("Speed", "删除本节"), ["Capacity", "Fares"]),
+        (edit("Speed", "Move it to the top"), ["Speed", "Capacity", "Fares"]),
+        (edit("Move the Fares section before Capacity."), ["Fares", "Capacity", "Speed"]),
+        (edit("Rename Speed to Pace."), ["Capacity", "Pace", "Fares"]),
         (edit("Fares", "before Capacity", operation="move"), ["Fares", "Capacity", "Speed"]),
         (edit("Capacity", "move after Speed"), ["Speed", "Capacity", "Fares"]),
         (edit("2. Speed", 'Call it "Pace".', operation="rename"), ["Capacity", "Pace", "Fares"]),
@@ -174,6 +179,39 @@ async def test_each_cell_of_a_table_is_checked_with_its_row_and_column(written, 
     assert result["citations"][0]["quote"].startswith("| Ferry | Crew")
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("SEATS (Source {200}) SPEED<sup>{knots}</sup>", "SEATS [1]. SPEED [2]."),
+        ('"SEATS" {200} It is popular.', '"SEATS." [1] It is popular.'),
+        ("1、SEATS{200}\n2、SPEED{knots}", "1. SEATS [1].\n2. SPEED [2]."),
+        ("- Ferries\n\t- SEATS {200}", "- Ferries\n    - SEATS [1]."),
+        ("- **Seating Capacity:** SEATS {200}", "- **Seating Capacity:** SEATS [1]."),
+        ("Source: the operator\nSEATS {200}", "SEATS [1]."),
+        ("```\nThe Tern carries 200 passengers on each crossing {200}.\n```", "SEATS [1]."),
+        ("SEATS {200} It was banned by Norway.", "SEATS [1]. It was banned by Norway (*no source*)."),
+        ("SEATS {200}\n\n**It weighs 977 tonnes**", "SEATS [1].\n\n**It weighs 977 tonnes** (*no source*)"),
+    ],
+)
+async def test_markdown_as_models_write_it(written, ferries, text, expected):
+    ferries.aux["judge"] = lambda _: "1 supported\n2 supported"
+    _, section = await written(text.replace("SEATS", SEATS).replace("SPEED", SPEED))
+    assert section == expected.replace("SEATS", SEATS[:-1]).replace("SPEED", SPEED[:-1])
+
+
+async def test_the_summary_holds_nothing_uncited_or_unsupported(ferries, report):
+    ferries.aux["summary"] = cited("The Tern is the safest ferry in Europe. The Tern carries 200 passengers {200}.")
+    ferries.script = [search("ferry"), draft("Capacity"), DONE]
+    assert "Europe" not in (await report())["report"]
+
+
+def test_a_summary_of_a_removed_section_is_written_again(ferries, cli, flags):
+    ferries.script = [search("ferry"), draft("Capacity"), draft("Speed"), DONE, edit("Capacity", "remove"), DONE]
+    cli("report", "Ferries", *flags, "--no-explorer", "--run-id", "r")
+    ferries.aux["summary"] = cited("The Skua reaches 30 knots {knots}.")
+    assert cli("resume", "r", "Less", "--json").rows[0]["answer"] == "The Skua reaches 30 knots."
+
+
 async def test_the_report_says_where_sources_disagree(written, web):
     web.pages["/news"] = page("Ferry news", "<p>The Tern carries 180 passengers on each crossing.</p>")
     web.pages["/other"] = page("Ferry guide", "<p>The Petrel carries 90 passengers on each crossing.</p>")
@@ -197,9 +235,13 @@ async def test_no_number_link_or_source_that_was_not_read_reaches_the_report(wri
     [
         ("Ferries, in 600-800 words", {}, "About 210 words, in the topic's language", "Summary"),
         ("Trends in Chinese ferries", {"words": 1000}, "About 300 words, in the topic's", "Summary"),
-        ("Write about ferries in Chinese.", {}, "characters, in Simplified Chinese", "摘要"),
+        ("Ferries. Write it in Chinese.", {}, "characters, in Simplified Chinese", "摘要"),
         ("介紹渡輪的發展，約一千字", {}, "About 300 characters, in Traditional Chinese", "來源"),
         ("请用英文写一份渡轮报告", {}, "words, in English", "Sources"),
+        ("Ferry names of 12 characters in French", {}, "About 600 words, in the topic's", "Sources"),
+        ("渡轮的发展，写一千二百字", {}, "About 360 characters", "来源"),
+        ("渡轮，1.5万字左右", {}, "About 4500 characters", "来源"),
+        ("Ferries in 900 words", {"words": 100}, "About 30 words", "Sources"),
         ("Ferries", {"language": "zh-TW"}, "in Traditional Chinese", "來源"),
     ],
 )

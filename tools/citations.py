@@ -10,10 +10,17 @@ from .terms import terms
 
 MARK = r"[\[【]\^?\d{1,4}(?:\s?[,，、–-]\s?\d{1,4}){0,20}[\]】]"
 MARKS = re.compile(rf"`[^`\n]*`|(?P<space>[ ]?)(?P<marks>(?:{MARK}(?:,?[ ]?(?={MARK}))?)+)")
-MARKS_AFTER_STOP = re.compile(rf"([.!?。！？])((?:[ ]?{MARK})+)[.。]?")
+OTHER_MARK = re.compile(
+    r"[(（\[]\s?(?:see |sources? |passages? |[来來]源|[见見]){1,2}\[?(\d{1,3}(?:\s?[,，]\s?\d{1,3}){0,9})\]?[)）\]]"
+    r"|【(\d{1,3})†[^】]{0,40}】|［([\d，, ]{1,30})］|(?:[(（]|<sup>)\[([\d,\[\] ]{1,30})\](?:[)）]|</sup>)",
+    re.IGNORECASE,
+)
+MARKS_AFTER_STOP = re.compile(rf"([.!?。！？][\"”’」)*]{{0,3}})((?:[ ]?{MARK})+)[.。]?")
 LITERAL = re.compile(r"`[^`\n]*`|(?P<literal>\b[A-Za-z_][\w.]{0,80}(?<!\.)(?:\[\d+\])+|\[\d+(?:, ?\d+)+\])", re.ASCII)
 MARKDOWN_LINK = re.compile(r"!?\[([^\[\]\n]*)\]\(([^()\s]+:[^()\s]*)\)")
-ADDRESS = re.compile(r"(?i:(?:https?|file|ftp)://|(?<![a-z/])www\.)[^\s<>\"'`)\]|，。；）]*[^\s<>\"'`)\]|，。；）.,;:]")
+ADDRESS = re.compile(
+    r"(?i:(?:https?|file|ftp)://|(?<![a-z/])www\.|(?<![\w./-])[a-z\d.-]{1,60}\.(?:com|org|net|edu|gov|io|cn)/)[^\s<>\"'`)\]|，。；）]*[^\s<>\"'`)\]|，。；）.,;:]"
+)
 # Shares of a claim's terms that a passage holds.
 CLEAR_MATCH, CLEARLY_BETTER = 0.6, 0.3
 
@@ -22,6 +29,11 @@ CLEAR_MATCH, CLEARLY_BETTER = 0.6, 0.3
 class Cited:
     claim: str
     passage: Passage
+
+
+def tidy_marks(text: str) -> str:
+    """Every mark in one spelling, and inside its sentence."""
+    return MARKS_AFTER_STOP.sub(r"\2\1", OTHER_MARK.sub(lambda mark: f"[{''.join(filter(None, mark.groups()))}]", text))
 
 
 def rewrite_marks(text: str, count: int, write: Callable[[list[int]], Sequence[int]]) -> str:
@@ -72,7 +84,7 @@ def cite(
     A mark moves to another passage if that one plainly holds the sentence and the cited one does not. With `attribute`,
     a text without any mark gets them wherever a passage plainly holds a sentence.
     """
-    text = MARKS_AFTER_STOP.sub(r"\2\1", text)
+    text = tidy_marks(text)
     held = [set(terms(f"{passage.page.title} {passage.heading} {passage.text}")) for passage in passages]
     unmarked = attribute and without_marks(text, len(passages)) == text.strip()
     cited: list[Cited] = []
@@ -127,7 +139,9 @@ def without_unread_addresses(text: str, passages: Sequence[Passage], known: Coll
     """An address may stand only if the run met it."""
 
     def met(address: str) -> bool:
-        return address.partition("#")[0] in known or any(address in passage.text for passage in passages)
+        return any(scheme + address.partition("#")[0] in known for scheme in ("", "http://", "https://")) or any(
+            address in passage.text for passage in passages
+        )
 
     text = MARKDOWN_LINK.sub(lambda link: f"[{link[1]}]" if link[1].isdigit() else link[1], text)
     return ADDRESS.sub(lambda address: address[0] if met(address[0]) else "…", text)

@@ -14,13 +14,15 @@ LONGEST_SENTENCE = 700
 HEADING_CHARS = 80
 
 BOUNDARY = re.compile(
-    r"""(?<=[.!?])["'”’)]{0,2}(?=\s+[^\sa-z])"""
-    r"|(?<=[。！？])[」』”’）]{0,2}"
+    r"""(?<=[.!?])["'”’)*]{0,3}(?=\s+[^\sa-z])"""
+    r"|(?<=[。！？])[」』”’）*]{0,3}"
     r"|\n(?=[ \t]{0,8}(?:\n|[-*+|] |\#{1,6} |\d{1,3}[.)] ))"
     r"|(?P<heading>^\#{1,6}[ ].*)",
     re.MULTILINE,
 )
-ABBREVIATION = re.compile(r"(?:\b[A-Z]|\b(?:Mrs?|Ms|Dr|Prof|St|Jr|Sr|No|Mt|Inc|Co|vs|e\.g|i\.e|Fig)|^\s*\d+)\.$")
+ABBREVIATION = re.compile(
+    r"(?:\b[A-Z]|\b(?:Mrs?|Ms|Dr|Prof|St|Jr|Sr|No|Mt|Inc|Co|vs|e\.g|i\.e|Fig|ca|cf|al|approx|pp?|[Vv]ol|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)|^\s*\d+)\.$"
+)
 HEADING = re.compile(r"#{1,6} +(.+)")
 
 

@@ -21,7 +21,7 @@ def belongs(figure: Figure, claim: Reading, chosen: Sequence[Sentence], around: 
     return around.has(figure) or any(_is_owned(figure, claim, each.reading, around) for each in holders)
 
 
-def in_step(claim: Sequence[Item], source: Reading, rivals: Sequence[Item]) -> bool:
+def _in_step(claim: Sequence[Item], source: Reading, rivals: Sequence[Item]) -> bool:
     """What the two share stands in the same order, with no rival between that the claim leaves out."""
     places = [-1]
     for item in filter(source.has, claim):
@@ -40,7 +40,7 @@ def _has_rival(figure: Figure, claim: Reading, sentence: Sentence) -> bool:
         return False
     place = claim.items.index(figure)
     local = claim.items if figure.is_measure else claim.items[max(place - 3, 0) : place + 3]
-    return bool(PAIRED_LISTS.search(sentence.text)) or not in_step(local, source, rivals)
+    return bool(PAIRED_LISTS.search(sentence.text)) or not _in_step(local, source, rivals)
 
 
 def _is_contested(figure: Figure, claim: Reading, holder: Reading, chosen: Sequence[Sentence]) -> bool:

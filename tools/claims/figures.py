@@ -47,7 +47,7 @@ NUMBER_WORD = (
 )
 HAN_DIGIT = "零〇一二两三四五六七八九十"
 FIGURE = re.compile(
-    rf"""(?P<iso>(?<!\d)\d{{4}}[-/][01]\d[-/][0-3]\d)(?!\d)
+    rf"""(?P<iso>(?<!\d)\d{{4}}[-/][01]?\d[-/][0-3]?\d)(?!\d)
     |(?<![A-Za-z\d])(?P<before>{DAY}[ ](?:of[ ])?)?(?P<month>{MONTH})(?![a-z])(?P<after>\.?[ ]{DAY})?
     |(?P<han_month>1?\d|十?[一二三四五六七八九十])[ ]?月(?:[ ]?(?P<han_day>[0-3]?\d)[ ]?[日号])?
     |(?<![A-Za-z\d_.^])(?:v?(?P<version>\d+(?:\.\d+){{2,4}}|\d+\^-?\d+)
@@ -60,7 +60,23 @@ FIGURE = re.compile(
        (?i:[ -]?(?P<unit>{_any_of(UNITS)})s?(?![a-z]))?)""",
     re.VERBOSE,
 )
-YEAR_RANGE = re.compile(r"\b(19|20)(\d\d)[–/-](1[3-9]|[2-9]\d)(?![\d/-])")
+# Shorthands, spelled out as FIGURE reads them.
+RESPELLINGS = [
+    (re.compile(pattern), spelled)
+    for pattern, spelled in (
+        (r"\b(19|20)(\d\d)(?:[/-](?=1[3-9]|[2-9])|–)(\d\d)(?![\d/-])", r"\1\2 \1\3"),
+        (r"\b([01]?\d)/([0-3]?\d)/(\d{4})\b(?<![2-9]\d/\d\d/\d{4})", r"\3-\1-\2 \3-\2-\1"),
+        (r"\b([123]\d)[/.]([01]?\d)[/.](\d{4})\b", r"\3-\2-\1"),
+        (r"\b(\d{1,3}) (\d{3}) (\d{3})\b", r"\1,\2,\3"),
+        (r"(?<=\d)M\b", " million"),
+        (r"(?<=\d)B\b", " billion"),
+        (r"(?<![\d,.])(\d{1,3}(?:\.\d+)?)( to |[-–到至])(\d[\d.]{0,9} ?)([mb]illion|[万亿%])", r"\1\4\2\3\4"),
+        (r"(?<=\d)[多余](?=[万亿])", ""),
+        (r"(?<![A-Za-z\d-])(?<!first )(?<!second )half(?= of\b)|一半", " 50% "),
+        (r"([一二三四五六七八九])成(?![员本为功立])", r"百分之\1十"),
+        (r"第一(?=季度|[章节名位代届])", "第1"),
+    )
+]
 DATE_UNITS = ("year", "month", "date")
 
 
@@ -90,7 +106,9 @@ class Figure:
 
     def resembles(self, other: "Figure") -> bool:
         """It could be the other, rounded, or with a sign that the words give."""
-        if self.is_date or other.is_date or isinstance(self.value, str) or isinstance(other.value, str):
+        if isinstance(self.value, str) or isinstance(other.value, str):
+            return str(other.value).startswith(f"{self.value}.")  # version 3.12, and 3.12.0
+        if self.is_date or other.is_date:
             return False
         digits = len(f"{abs(self.value):f}".replace(".", "").strip("0"))
         rounded = float(f"{abs(other.value):.{max(digits, 1)}g}")
@@ -105,7 +123,8 @@ class Figure:
 def words_and_figures(text: str) -> Iterator[str | Figure]:
     """The text in order. It must be in Simplified characters and ASCII digits."""
     done = 0
-    text = YEAR_RANGE.sub(r"\1\2 \1\3", text)
+    for pattern, spelled in RESPELLINGS:
+        text = pattern.sub(spelled, text)
     for found in FIGURE.finditer(text):
         with suppress(ValueError):  # number words that make no number
             if figures := _figures(found):

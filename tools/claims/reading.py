@@ -25,18 +25,6 @@ NEGATION = re.compile(
     r"|不(?![同仅断少久])|没|未(?!来)|无(?!论)|并非",
     re.IGNORECASE,
 )
-OPPOSITES = [
-    tuple(frozenset(terms(side)) for side in pair.split("/"))
-    for pair in (
-        "increase rise rose risen grow grew gain/decrease fall fell drop decline shrank",
-        "增长 增加 上升 上涨/下降 减少 下跌",
-        "more higher larger greater above over faster 高于 超过/less fewer lower smaller below under slower 低于 少于",
-        "maximum largest highest most 最大 最高 最多/minimum smallest lowest least 最小 最低 最少",
-        "enable allow permit 允许 启用/disable forbid prohibit prevent 禁止 禁用",
-        "won win profit 盈利/lost lose loss 亏损",
-        "always/rarely sometimes",
-    )
-]
 CAPITALISED = re.compile(r"(?<![A-Za-z\d_])(?:[A-Z][A-Za-z\dÀ-ž]*|[a-z]+[A-Z\d_]\w*)", re.ASCII)
 LATIN_WORD = re.compile(r"[A-Za-z][A-Za-z\d]+")
 QUOTATION = re.compile(r'"([^"]{3,})"|“([^”]{3,})”|「([^」]{2,})」')
@@ -98,12 +86,3 @@ def language_of(text: str) -> str:
     if 2 * len(other) > len(re.findall(r"[^\W\d_]", text)):
         return unicodedata.name(other[0], "?").split()[0]
     return "other Latin" if len(OTHER_LATIN.findall(text)) > len(ENGLISH.findall(text)) + 1 else "English"
-
-
-def opposed(claim: frozenset[str], source: frozenset[str]) -> bool:
-    """The claim has one side of a pair such as rose and fell, and the source only the other."""
-    return any(
-        claim & said and not source & said and (source - claim) & other
-        for pair in OPPOSITES
-        for said, other in (pair, pair[::-1])
-    )

@@ -7,13 +7,17 @@ from itertools import groupby
 
 from ...core.evidence import Passage
 from ...core.report import Verdict
-from .binding import belongs, in_step
+from ..terms import terms
+from .binding import belongs
 from .excerpts import LONGEST_QUOTE, Sentence, excerpt, sentences_of, setting
-from .reading import Reading, bare, language_of, opposed, quotations, read
+from .reading import Reading, bare, language_of, quotations, read
+from .sense import turned
 
 # Shares of a claim's words and figures that its excerpt holds.
-UNRELATED, LIKELY, PLAIN = 0.25, 0.62, 0.9
+UNRELATED, LIKELY = 0.25, 0.62
 WIDE_GAP = 5
+ACRONYM = re.compile(r"(?<![A-Za-z])[A-Z]{2,4}(?![A-Za-z\d])")
+LEAD_IN = re.compile(r"\*\*([^*\d]{1,60}?)(?:[:：.]\*\*|\*\*[:：]) ?(?=\S)")
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,9 @@ class Finding:
 
 def examine(text: str, evidence: Sequence[Passage], labels: str = "") -> Finding:
     """`labels` say what a bare value is about, as a cell's row and column do. They need not be the source's words."""
+    if not labels and (lead_in := LEAD_IN.match(text)):
+        # A bold label is a name that the sentence is about, or a mere heading with capitals.
+        text, labels = text[lead_in.end() :], lead_in[1]
     claim, own = read(f"{labels}: {text}" if labels else text), read(text)
     chosen = excerpt(claim, evidence)
     around = read(" ".join(map(setting, evidence)))
@@ -45,9 +52,10 @@ def examine(text: str, evidence: Sequence[Passage], labels: str = "") -> Finding
     stated = [figure for reading in everything for figure in reading.figures]
     absent = [figure for figure in claim.figures if figure in missing]
     wrong = any(not figure.spelled and not any(map(figure.resembles, stated)) for figure in absent if own.has(figure))
+    short = set(terms(" ".join(ACRONYM.findall(text))))  # it may stand for words that are there
     # A name or a quotation may have been translated. Latin letters in a Chinese claim have not.
     if not foreign or language_of(text) == "CJK":
-        wrong |= any(_is_unknown(name, evidence) for name in own.names & missing)
+        wrong |= any(_is_unknown(name, evidence) for name in own.names & missing if name not in short)
     if not foreign:
         source = bare(" ".join(passage.text for passage in evidence))
         wrong |= any(bare(part) not in source for quoted in quotations(text) for part in re.split(r"…|\.{3}", quoted))
@@ -57,18 +65,19 @@ def examine(text: str, evidence: Sequence[Passage], labels: str = "") -> Finding
         return Finding("unsupported", wrong, chosen, share, gap, thin)
     if foreign or not chosen:
         # Names and figures show where to look, but what is said of them may stand in the next sentence.
-        short = [
+        brief = [
             sentence for passage in evidence if len(passage.text) <= LONGEST_QUOTE for sentence in sentences_of(passage)
         ]
-        return Finding("uncertain", False, list(dict.fromkeys([*chosen, *short])), share)
+        return Finding("uncertain", False, list(dict.fromkeys([*chosen, *brief])), share)
 
     doubtful = (
         share < LIKELY
         or bool(absent or (claim.names | claim.opening) & missing)
-        or _turned(claim, chosen)
+        or turned(text, claim, chosen)
         or not all(belongs(figure, claim, chosen, around) for figure in claim.figures)
     )
-    plain = not doubtful and _is_plain(claim, chosen[0], around)
+    plain = not labels and _is_plain(text, chosen[0].text)
+    doubtful = not plain and (doubtful or not own.items)
     return Finding("uncertain" if doubtful else "supported", plain, chosen, share, gap, thin)
 
 
@@ -85,34 +94,6 @@ def _is_unknown(name: str, evidence: Sequence[Passage]) -> bool:
     return not any(name in passage.page.text.casefold() for passage in evidence if passage.text != passage.page.text)
 
 
-def _turned(claim: Reading, chosen: Sequence[Sentence]) -> bool:
-    """The words are there, but the sense may be the opposite, or two names may have changed places."""
-    best = chosen[0].reading
-    denied = frozenset().union(*(each.reading.denied for each in chosen))
-    if (claim.denied and not denied) or (claim.denied & best.words and not claim.denied & denied):
-        return True
-    if best.denied & claim.words and not claim.denied:
-        return True
-    return _swapped(claim, best) or opposed(claim.words, best.words)
-
-
-def _swapped(claim: Reading, source: Reading) -> bool:
-    """A word stands between two names in both, and the names stand the other way round."""
-    shared = [item for item in dict.fromkeys(claim.items) if item in source.words]
-    names = claim.names | claim.opening
-    return any(
-        first in names
-        and word not in names
-        and last in names
-        and source.items.index(last) < source.items.index(word) < source.items.index(first)
-        for first, word, last in zip(shared, shared[1:], shared[2:], strict=False)
-    )
-
-
-def _is_plain(claim: Reading, best: Sentence, around: Reading) -> bool:
-    """The claim is one sentence of the source, nearly word for word and with little left out of its middle."""
-    own = [item for item in claim.items if best.reading.has(item) or not around.has(item)]
-    shared = [item for item in own if best.reading.has(item)]
-    if len(shared) < PLAIN * len(own) or not in_step(claim.items, best.reading, best.reading.figures):
-        return False
-    return len(best.reading.items) <= 1.5 * len(shared) + 1
+def _is_plain(text: str, source: str) -> bool:
+    """Word for word. Leaving out as little as "may" or "by" can turn a sentence round."""
+    return bare(text) == bare(source) and text.rstrip().endswith(("?", "？")) == source.endswith(("?", "？"))

@@ -10,22 +10,29 @@ from ..claims.reading import bare
 from ..terms import terms
 from .planning import as_heading
 
-# The inline and guided protocols have no field for the operation. "Remove the last sentence" is a rewrite.
+# The inline and guided protocols have no field for the operation. § stands for the section, however it was named.
+# "Remove the last sentence" is a rewrite.
 OPERATION = re.compile(
-    r"(rewrite|insert|move|rename|remove|delete)(?: (?:this |the )?section| it)?"
-    r"(?:[:：] *|\.?\Z|(?<=name) to |(?<=name it) |(?= (?:before|after|first|last)\b))",
+    r"(?:please |[请請])?(?:(?P<remove>remove|delete|drop|[删刪][除掉]|去掉) ?(?:§|\Z)(?=\s*(?:[.,;。，]|\Z|because|entirely))"
+    r"|(?P<rename>rename|retitle|(?:[把将將]§)?(?:改名|重命名)[为為]?) ?(?:§ ?)?(?:[:：]|to |as |(?<=[为為]))"
+    r"|(?P<move>move|[把将將]§移) ?(?:§ ?)?(?=[:：到至]|before|after|above|below|first|last|to the)"
+    r"|(?P<insert>insert) ?(?=[:：]|before|after|first|last))[:：]? *",
     re.IGNORECASE,
 )
+THE_SECTION = r"(?:the |this )?(?:section )?[\"“']?{}[\"”']?(?: section|[这這]?一?[节節])?|(?:the|this) (?:whole )?section|\bit\b|[本该該此][节節]|[这這]一[节節]"
 NUMBERING = re.compile(r"\A(?:section )?\d{1,2}[.)、] *", re.IGNORECASE)
 BEFORE, AFTER = r"\b(?:before|above)\b|之前|前面", r"\b(?:after|below)\b|之[后後]|[后後]面"
 LONGEST_NAME = 6
 
 
-def operation_of(given: object, instructions: str) -> tuple[str, str]:
+def operation_of(given: str, instructions: str, heading: str) -> tuple[str, str]:
     """The operation, and the instructions without it."""
-    name = str(given or "").strip().lower()
-    if not name and (said := OPERATION.match(instructions)):
-        name, instructions = said[1].lower(), instructions[said.end() :].strip()
+    name = given.lower()
+    plain = re.sub(THE_SECTION.format(re.escape(heading)), "§", instructions, count=1, flags=re.IGNORECASE)
+    for text in (instructions, plain):
+        said = OPERATION.match(text.removesuffix("."))
+        if said and name in ("", said.lastgroup):
+            return str(said.lastgroup), text[said.end() :].strip()
     name = {"": "rewrite", "delete": "remove"}.get(name, name)
     if name not in OPERATIONS:
         raise ActionError(f"the operation must be one of {', '.join(OPERATIONS)}")
@@ -48,7 +55,7 @@ def _key(heading: str) -> str:
 def meant(name: str, instructions: str, sections: Sequence[Section]) -> int:
     """The paper's checkpoints give no section line, so `name` may be the beginning of the instructions."""
     index = named(name, sections)
-    if index is None and len(terms(name)) > 2:
+    if index is None and len(terms(name)) > 1:
         index = _mentioned(f"{name} {instructions}", sections)
     if index is None:
         holders = [place for place, each in enumerate(sections) if bare(name) and bare(name) in bare(each["heading"])]

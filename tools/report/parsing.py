@@ -6,19 +6,21 @@ from itertools import groupby
 from typing import Literal
 
 from ...core.evidence import Passage
-from ..citations import MARKS_AFTER_STOP, literals_as_code, rewrite_marks
+from ..citations import literals_as_code, rewrite_marks, tidy_marks
 from ..claims.claim import Claim
-from ..claims.reading import bare
+from ..claims.reading import bare, read
 from ..passages import sentences
 
 FENCED = re.compile(r"^[ \t]*(`{3,}|~{3,})[^`\n]*\n(.*?)(?:^[ \t]*\1[`~]*[ \t]*$|\Z)", re.MULTILINE | re.DOTALL)
-WRAPPED = re.compile(r"\A\s*```(?:markdown|md)\n(.*?)(?:```)?\s*\Z", re.DOTALL)
-HEADING = re.compile(r"#{1,6} +(.*)|\*\*([^*.。\[]{1,80})\*\*:?")
+WRAPPED = re.compile(r"\A\s*```(?:markdown|md|text|(?=\n[^`]*\[\d+\][.。]))\n(.*?)(?:```)?\s*\Z", re.DOTALL)
+# A bold line with a figure, or of a sentence's length, is a claim.
+HEADING = re.compile(r"#{1,6} +(.*)|\*\*((?:\d\. )?(?:[^*.。\[\d ]{1,20} ?){1,5}+)\*\*:?")
+LINE_BREAK = re.compile(r" ?<br ?/?> ?", re.IGNORECASE)
 OWN_SOURCES = re.compile(
     r"\W*(?:sources?|references?|bibliography|citations|[参參]考(?:文[献獻]|[资資]料)?|[来來]源)\W*", re.I
 )
 LISTED_SOURCE = re.compile(r"(?:[-*] )?\[\^?\d+\]:|(?:sources?|references?|[来來]源) ?[:：]", re.IGNORECASE)
-BULLET = re.compile(r"( *)(?:[-*+•]|(\d{1,3})[.)]) +|> *")
+BULLET = re.compile(r"( *)(?:[-*+•] +|(\d{1,3})(?:[.)] +|[、．）] *))|> *")
 RULE = re.compile(r"[ |:-]*\|[ |:-]*")
 CELL_BORDER = re.compile(r"(?<!\\)\|")
 
@@ -55,7 +57,7 @@ class _Parser:
         return self.claims[-1]
 
     def prose(self, text: str) -> None:
-        lines = MARKS_AFTER_STOP.sub(r"\2\1", literals_as_code(text, self._all)).splitlines()
+        lines = tidy_marks(literals_as_code(LINE_BREAK.sub("; ", text), self._all)).expandtabs(4).splitlines()
         ruled = {index + step for index, line in enumerate(lines) if RULE.fullmatch(line) for step in (-1, 0)}
         for index, line in enumerate(lines):
             if index - 1 in ruled and "|" in line:
@@ -83,6 +85,7 @@ class _Parser:
 
     def _paragraph(self, lines: list[str]) -> None:
         gap = "\n\n"
+        indents: list[int] = []
         for line in _unwrapped(lines):
             titled = HEADING.fullmatch(line.strip())
             if titled or OWN_SOURCES.fullmatch(line):
@@ -90,15 +93,18 @@ class _Parser:
                 name = self._unmarked(titled[1] or titled[2] or "")[0] if titled else ""
                 if not self._in_own_sources and bare(name) not in ("", bare(self._heading)) and line[:2] != "# ":
                     self.add("\n\n### ", name, "label")
-                gap = "\n\n"
+                gap, indents = "\n\n", []
             elif not self._in_own_sources and not LISTED_SOURCE.match(line.strip()):
                 bullet = BULLET.match(line)
-                self._sentences(gap + _marker(bullet), line[bullet.end() if bullet else 0 :])
-                gap = "\n"
+                rest = line[bullet.end() if bullet else 0 :]
+                if re.search(r"\w", self._unmarked(rest)[0]):
+                    self._sentences(gap + _marker(bullet, indents), rest)
+                    gap = "\n"
 
     def _sentences(self, lead: str, line: str) -> None:
         done = None
-        for start, end in sentences(line):
+        # A stop inside code ends no sentence.
+        for start, end in sentences(re.sub("`[^`]+`", lambda code: "X" * len(code[0]), line)):
             text, passages = self._unmarked(line[start:end])
             if re.search(r"\w", text):
                 self.add(lead if done is None else " " * (start > done), text, "sentence", passages)
@@ -125,8 +131,9 @@ def table_claims(header: Sequence[Cell], rows: Sequence[Sequence[Cell]], labelle
             text, passages = row[column] if column < len(row) else ("", [])
             lead = " | " if column else " |\n" + ("" if number else "| --- " * len(header) + "|\n") + "| "
             claims.append(label(lead, text))
-            if column >= labelled and re.search(r"\w", text):
-                names = about if labelled > 1 else [*about, name]
+            measured = labelled == 1 and any(figure.is_measure for figure in read(text).figures)
+            if (column >= labelled or measured) and re.search(r"[\w✓✔✅✗✘❌]", text):
+                names = about if labelled > 1 else [about[0] if column else row[-1][0], name]
                 claims[-1].piece |= {"kind": "cell", "labels": ", ".join(each.strip("*") for each in names if each)}
                 claims[-1].passages = passages or above or shared
     return [*claims, label(" |", "")] if rows else []
@@ -136,10 +143,13 @@ def _cells(line: str) -> list[str]:
     return CELL_BORDER.split(line.strip().removeprefix("|").removesuffix("|"))
 
 
-def _marker(bullet: re.Match[str] | None) -> str:
+def _marker(bullet: re.Match[str] | None, indents: list[int]) -> str:
+    """`indents` holds those of the lists that are open."""
     if not bullet or bullet[1] is None:
+        indents.clear()
         return "> " if bullet else ""
-    return ("   " if len(bullet[1]) > 1 else "") + (f"{bullet[2]}. " if bullet[2] else "- ")
+    indents[:] = [*(each for each in indents if each < len(bullet[1]) - 1), len(bullet[1])]
+    return "    " * (len(indents) - 1) + (f"{int(bullet[2]) % 100}. " if bullet[2] else "- ")
 
 
 def _unwrapped(lines: list[str]) -> Iterator[str]:
@@ -148,7 +158,7 @@ def _unwrapped(lines: list[str]) -> Iterator[str]:
     for line in lines:
         begins = BULLET.match(line) or LISTED_SOURCE.match(line) or OWN_SOURCES.fullmatch(line)
         alone = any(HEADING.fullmatch(each.strip()) or OWN_SOURCES.fullmatch(each) for each in (held, line))
-        if held and (begins or alone):
+        if held and (begins or alone or LISTED_SOURCE.match(held)):
             yield held
             held = ""
         held = f"{held} {line.strip()}" if held else line

@@ -14,8 +14,11 @@ HEADING_CHARS = 150
 TITLE = re.compile(r"(?:# +|\**(?:title|[标標][题題])\**[:：]\**)(.+)", re.IGNORECASE)
 COMPARED = re.compile(r"\**compared\**[:：](.+)", re.IGNORECASE)
 ITEM = re.compile(r"(?:[-*+•] +|\d{1,2}(?:[.)] +|[、．])|#{2,3} +|section(?: \d+)?: *)(.+)", re.IGNORECASE)
-# Code writes these two.
-NOT_PLANNED = re.compile(r"(?:executive )?summary|abstract|references|sources|摘要|参考文献|来源")
+WISH = re.compile(
+    r"(?:please|also|add|make|remove|drop|delete|include|focus|keep|skip|merge|split|don't|do not|more|less|i)\b"
+    r"|[请請加删刪把不再]|增加|添加|去掉",
+    re.IGNORECASE,
+)
 
 
 def as_heading(text: str) -> str:
@@ -26,6 +29,10 @@ def as_heading(text: str) -> str:
 
 def heading_of(item: str) -> str:
     return as_heading(re.split(r": |：| [–—-] ", item)[0])
+
+
+def is_source_list(heading: str) -> bool:
+    return bare(heading) in ("sources", "references", "bibliography", "参考文献", "参考资料", "来源")
 
 
 def is_summary(heading: str) -> bool:
@@ -40,7 +47,9 @@ def read_plan(text: str, topic: str, earlier: Plan | None) -> Plan:
         return [found[1].strip() for line in lines if (found := pattern.match(line.strip())) and found[1].strip()]
 
     items = {heading_of(item): item.replace("**", "")[:400] for item in given(ITEM)}
-    sections = [item for heading, item in items.items() if heading and not NOT_PLANNED.fullmatch(heading.casefold())]
+    sections = [
+        item for heading, item in items.items() if heading and not (is_summary(heading) or is_source_list(heading))
+    ]
     names = [name.strip(" *.。") for line in given(COMPARED) for name in re.split(r"[|,，、]| and | vs\.? ", line)]
     subjects = [name for name in dict.fromkeys(names) if bare(name) and bare(name) in bare(topic)]
     plan: Plan = earlier or {
@@ -64,7 +73,7 @@ def read_plan(text: str, topic: str, earlier: Plan | None) -> Plan:
 def is_plan(text: str) -> bool:
     """An edited plan, and not a comment on one."""
     lines = [line.strip() for line in text.splitlines() if line.strip()]
-    items = sum(bool(ITEM.match(line)) for line in lines)
+    items = sum(bool(item and not WISH.match(item[1])) for item in map(ITEM.match, lines))
     return bool(lines and TITLE.match(lines[0]) and (items or lines[0][0] == "#")) or items == len(lines) > 1
 
 

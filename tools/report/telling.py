@@ -12,17 +12,18 @@ from ..ranking import Candidate, rank_passages
 from ..terms import terms
 
 SHORTLIST = 150
-ANY_PAGE = 0.25
+ANY_PAGE = 0.15
 """What a passage keeps of its score on a page that is about something else."""
 OPENING_BONUS, OPENING_CHARS = 0.7, 2500
 HEADING_BONUS, SPECIAL_CASE = 0.6, 0.75
 STATEMENT = re.compile(r"(?:\S+\s+){6}.*[.!][)\"”]?\Z|.{12}[。！][）”」]?\Z|\A\|.*\|", re.DOTALL)
 SIGNPOST = re.compile(
     r"\b(?:th(?:is|e) (?:document|article|section|chapter|page)|see (?:also|section|below|above)|for (?:more )?details"
-    r"|described (?:in|below|separately)|for example)\b|→|本[文节節章]|参见|參見|请参|請參",
+    r"|previous paragraph|described (?:in|below|separately)|for example)\b|→|本[文节節章]|参见|參見|请参|請參",
     re.IGNORECASE,
 )
 NUMBERED_HEADING = re.compile(r"^\d+(?:\.\d+)+\.? .{0,100}$", re.MULTILINE)
+LIST_OF_CHANGES = re.compile(r"\brelease (?:notes|history|\d)|change ?log|what.s new|更新日[志誌]", re.IGNORECASE)
 IDENTIFIER = re.compile(r"[A-Za-z]\w*_\w+|\w\(\)")
 
 
@@ -37,7 +38,10 @@ def telling(pages: Sequence[Page], heading: str, query: str, intent: str) -> dic
     # Each word of a title that the section does not ask for makes the page one about a special case.
     asked = set(terms(f"{query} {intent}"))
     for page in about:
-        about[page] *= SPECIAL_CASE ** min(len({word for word in terms(page.title) if not word.isdigit()} - asked), 4)
+        about[page] *= SPECIAL_CASE ** min(len(set(terms(page.title.lstrip("0123456789. "))) - asked), 4)
+        about[page] *= (
+            0.05 if LIST_OF_CHANGES.search(page.title) and not LIST_OF_CHANGES.search(f"{query} {intent}") else 1
+        )
     most = max(about.values(), default=0) or 1
     return {
         passage: math.sqrt(score)
