@@ -39,7 +39,8 @@ ASKED_LENGTH = re.compile(
     r"|[约約写寫，。：（]|左右|少[于於]|超[过過]|字[数數]|篇幅|控制在|一[篇份]|\A)?"
     rf"(?<![\d.])(?:(?P<low>{NUMBER}) ?(?:[-–~到至]|to) ?)?(?P<high>{NUMBER})"
     r"(?P<unit>-word\b|[个個]?字(?:左右|以[内內上]|的?(?:[中英]文)?(?:[报報]告|文章|[综綜]述))"
-    r"|(?(cue)(?: ?words\b(?! (?:in|of|that) (?!\w+(?:ese|ish)\b))| Chinese characters|[个個]?字(?![节節符段元]))|(?!)))",
+    r"|(?(cue)(?: ?words\b(?! (?:in|of|that) (?!\w+(?:ese|ish)\b))"
+    r"| Chinese characters|[个個]?字(?![节節符段元]))|(?!)))",
     re.IGNORECASE,
 )
 SHORTEST = 30

@@ -88,6 +88,8 @@ def test_a_missing_figure_name_or_quotation_fails(verify, claim, evidence):
         ("Revenue in 2022 was 12 million.", "Revenue in 2022 was 9 million. Revenue in 2023 was 12 million."),
         ("Acme's profit was 5 million.", "Acme's revenue was 5 million. Its profit rose."),
         ("The firm closed in 1990.", "The firm opened in 1990. The firm closed in 2004."),
+        ("The firm closed on 5 March 1990.", "The firm opened on 5 March 1990. The firm closed on 9 May 1990."),
+        ("The firm closed in March.", "The firm opened in March. The firm closed in May."),
         ("The tower is 48 metres high.", "The tower has 48 steps and is high."),
         ("甲公司的营收为5亿元。", "甲公司的营收为3亿元，乙公司的营收为5亿元。"),
         ("甲公司的营收为5亿元。", "甲公司的营收为3亿元。乙公司的营收为5亿元。"),

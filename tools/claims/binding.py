@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from .excerpts import Sentence
 from .figures import Figure
@@ -11,12 +12,19 @@ PAIRED_LISTS = re.compile("respectively|分别|分別")
 
 
 def belongs(figure: Figure, claim: Reading, chosen: Sequence[Sentence], around: Reading) -> bool:
+    days = [day for month, day in pairwise(claim.items) if month == figure and getattr(day, "unit", "") == "date"]
+    if figure.unit == "month" and days:
+        # Its day is judged, and it need only stand beside that.
+        return any(
+            (figure, day) in pairwise(each.items) for day in days for each in [around, *(s.reading for s in chosen)]
+        )
     holders = [each for each in chosen if each.reading.has(figure) and not _has_rival(figure, claim, each)]
     holders = [each for each in holders if not _is_contested(figure, claim, each.reading, chosen)]
     if figure.is_date:
         # It often stands apart, in a dateline. The sentence that tells the event must then give no other.
         best = chosen[0]
         others = [other for other in best.reading.figures if figure.rivals(other) and not claim.has(other)]
+        others = others if figure.unit == "year" or not holders else []
         return best in holders or (not others and (bool(holders) or around.has(figure)))
     return around.has(figure) or any(_is_owned(figure, claim, each.reading, around) for each in holders)
 
@@ -40,6 +48,10 @@ def _has_rival(figure: Figure, claim: Reading, sentence: Sentence) -> bool:
         return False
     place = claim.items.index(figure)
     local = claim.items if figure.is_measure else claim.items[max(place - 3, 0) : place + 3]
+    # Both ends of a range, or of a score, in the same order.
+    for pair in pairwise(claim.items):
+        if figure in pair and all(isinstance(item, Figure) for item in pair) and pair in pairwise(source.items):
+            local = pair if len(rivals) == 1 else local
     return bool(PAIRED_LISTS.search(sentence.text)) or not _in_step(local, source, rivals)
 
 
@@ -49,11 +61,11 @@ def _is_contested(figure: Figure, claim: Reading, holder: Reading, chosen: Seque
     leading = {item for item in claim.items[:place] if isinstance(item, str)}
     if figure.is_date:
         leading &= set(claim.items[max(place - 2, 0) : place])
-    fit = len(claim.words & holder.words) if figure.is_date else 0
+    fit = 0 if figure.is_measure else len(claim.words & holder.words)
     return any(
         (leading - holder.words) & other.words and any(figure.rivals(f) and not claim.has(f) for f in other.figures)
         for other in (sentence.reading for sentence in chosen)
-        if len(claim.words & other.words) >= fit
+        if len(claim.words & other.words) >= fit and not other.has(figure)
     )
 
 
@@ -70,7 +82,7 @@ def _is_owned(figure: Figure, claim: Reading, source: Reading, around: Reading) 
         if stranger_is_name and not around.has(named[-1]):
             return False
     if not figure.is_measure:
-        return any(beside) or not beside
+        return any(beside) or not beside or len(claim.words & source.words) >= len(claim.words) / 2
     years = [other for other in claim.figures if other.unit == "year"]
     dated = any(other.unit == "year" for other in source.figures)
     return (

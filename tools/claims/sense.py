@@ -29,10 +29,8 @@ QUALIFIER = re.compile(
 )
 TOKEN = re.compile(f"[{HAN}]|[^\\W_{HAN}]+")
 # Exchanging one of these for another changes nothing. A pronoun may become whatever it stood for.
-IDLE = frozenset(
-    ["a", "an", "the", "is", "are", "was", "were", "has", "have", "had", "in", "on", "at", "of", "and", "also", "that", "which", "的", "了", "是", "为", "于", "在", "和", "与"]
-)
-PRONOUNS = frozenset("it its he his she her they their this i we my our 它 他 她 其 该".split())  # noqa: SIM905
+IDLE = frozenset(TOKEN.findall("a an the is are was were has have had in on at of and also that 的了是为于在和与"))
+PRONOUNS = frozenset(TOKEN.findall("it its he his she her they their this i we my our 它他她其该"))
 NEARLY_THE_SAME = 0.6
 
 
@@ -92,10 +90,18 @@ def _altered(claim: list[str], source: list[str]) -> bool:
     edits = SequenceMatcher(None, claim, source, autojunk=False).get_opcodes()
     if sum(end - start for kind, start, end, _, _ in edits if kind == "equal") < NEARLY_THE_SAME * len(claim):
         return False
-    for place, (kind, start, end, first, last) in enumerate(edits):
-        said, stood = set(claim[start:end]) - IDLE - {"#"}, set(source[first:last]) - IDLE
-        if kind == "replace" and said - PRONOUNS and stood - {"#"} and not stood & PRONOUNS:
-            return True
-        if kind == "insert" and 0 < place < len(edits) - 1 and stood == {"by"}:
-            return True
-    return False
+    if any(kind == "insert" and set(source[first:last]) - IDLE == {"by"} for kind, _, _, first, last in edits[1:-1]):
+        return True
+    changes = [(claim[start:end], source[first:last]) for kind, start, end, first, last in edits if kind != "equal"]
+    changes = [(said, stood) for said, stood in changes if set(said) - IDLE - PRONOUNS - {"#"}]
+    # More changes, or longer ones, make a paraphrase, which the share of its words judges.
+    if len(changes) > 2 or any(_length(said) > 2 for said, _ in changes):
+        return False
+    return any(
+        0 < _length(stood) <= 2 and set(stood) - IDLE - {"#"} and not PRONOUNS.intersection(stood)
+        for _, stood in changes
+    )
+
+
+def _length(tokens: list[str]) -> float:
+    return sum(1 if token.isascii() else 1 / 3 for token in tokens if token not in IDLE)

@@ -58,7 +58,9 @@ def examine(text: str, evidence: Sequence[Passage], labels: str = "") -> Finding
         wrong |= any(_is_unknown(name, evidence) for name in own.names & missing if name not in short)
     if not foreign:
         source = bare(" ".join(passage.text for passage in evidence))
-        wrong |= any(bare(part) not in source for quoted in quotations(text) for part in re.split(r"…|\.{3}", quoted))
+        # In Title Case, it is a work's name, and was checked as one.
+        quoted = [each for each in quotations(text) if not _is_title(each)]
+        wrong |= any(bare(part) not in source for each in quoted for part in re.split(r"…|\.{3}", each))
     gap = 0 if foreign else longest_gap(own, near)
     thin = not foreign and not labels and (share < LIKELY or gap >= WIDE_GAP)
     if wrong or (share < UNRELATED and not foreign):
@@ -87,6 +89,10 @@ def longest_gap(claim: Reading, source: Sequence[Reading]) -> int:
     return int(
         max((sum(1 if str(item).isascii() else 0.4 for item in run) for held, run in runs if not held), default=0)
     )
+
+
+def _is_title(quoted: str) -> bool:
+    return quoted[0].isupper() and not re.search(r"\b[a-z]{4}", quoted)
 
 
 def _is_unknown(name: str, evidence: Sequence[Passage]) -> bool:

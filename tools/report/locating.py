@@ -13,13 +13,17 @@ from .planning import as_heading
 # The inline and guided protocols have no field for the operation. § stands for the section, however it was named.
 # "Remove the last sentence" is a rewrite.
 OPERATION = re.compile(
-    r"(?:please |[请請])?(?:(?P<remove>remove|delete|drop|[删刪][除掉]|去掉) ?(?:§|\Z)(?=\s*(?:[.,;。，]|\Z|because|entirely))"
+    r"(?:please |[请請])?(?:(?P<remove>remove|delete|drop|[删刪][除掉]|去掉) ?(?:§|\Z)"
+    r"(?=\s*(?:[.,;。，]|\Z|because|entirely))"
     r"|(?P<rename>rename|retitle|(?:[把将將]§)?(?:改名|重命名)[为為]?) ?(?:§ ?)?(?:[:：]|to |as |(?<=[为為]))"
     r"|(?P<move>move|[把将將]§移) ?(?:§ ?)?(?=[:：到至]|before|after|above|below|first|last|to the)"
     r"|(?P<insert>insert) ?(?=[:：]|before|after|first|last))[:：]? *",
     re.IGNORECASE,
 )
-THE_SECTION = r"(?:the |this )?(?:section )?[\"“']?{}[\"”']?(?: section|[这這]?一?[节節])?|(?:the|this) (?:whole )?section|\bit\b|[本该該此][节節]|[这這]一[节節]"
+THE_SECTION = (
+    r"(?:the |this )?(?:section )?[\"“']?{}[\"”']?(?: section|[这這]?一?[节節])?"
+    r"|(?:the|this) (?:whole )?section|\bit\b|[本该該此][节節]|[这這]一[节節]"
+)
 NUMBERING = re.compile(r"\A(?:section )?\d{1,2}[.)、] *", re.IGNORECASE)
 BEFORE, AFTER = r"\b(?:before|above)\b|之前|前面", r"\b(?:after|below)\b|之[后後]|[后後]面"
 LONGEST_NAME = 6
