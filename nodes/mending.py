@@ -22,6 +22,7 @@ from .desk import Desk
 from .judging import Numbered, judge
 
 CANDIDATES = 5
+FAR_BETTER = 0.15
 OWN_WORDS, OWN_SHARE = 3, 0.78
 CLOSE_ENOUGH = 0.4
 """Of a claim's words, in a sentence that may stand in its place."""
@@ -87,12 +88,13 @@ def _recite(desk: Desk, claim: Claim, offered: Sequence[Passage] = ()) -> bool:
     own = [each for each in offered if not subject or desk.memory.subject_of(each.page) in ("", subject)]
     found = desk.memory.like(claim_of(claim.piece), CANDIDATES, subject)
     findings = {each: claim.examined([each]) for each in (*own, *found) if each not in claim.tried}
-    # Across languages, only the model can tell. It is worth asking if all the names and figures are there.
+    # One that only the model can judge is worth a try if it fits far better, or has the figures of an uncited claim.
+    floor = max(claim.finding.share + FAR_BETTER, 0.5) if claim.passages and claim.finding else 0
+    hopeful = bool(claim.passages or (claim.verdict and read(claim.text).figures))
     fitting = [
         passage
         for passage, finding in findings.items()
-        if finding.verdict == "supported"
-        or (finding.verdict == "uncertain" and claim.verdict and read(claim.text).figures and not claim.passages)
+        if finding.verdict == "supported" or (finding.verdict == "uncertain" and hopeful and finding.share >= floor)
     ]
     if not fitting or (not claim.verdict and len(read(claim.text).items) < 3):
         return False
@@ -124,24 +126,24 @@ async def _rewrite(desk: Desk, failed: list[Claim]) -> None:
 
 
 def _final_pieces(desk: Desk, claims: Sequence[Claim], new: Sequence[Claim]) -> list[Piece]:
-    said = {bare(claim.text) for claim in claims}
-    fresh = set(map(id, new))
+    fresh = {id(claim) for claim in new if claim.piece["kind"] == "sentence"}
+    told = {each.excerpt[0].text for each in claims if each.verdict == "supported" and each.excerpt}
     pieces = []
     for claim in claims:
-        checked_now = id(claim) in fresh and claim.piece["kind"] == "sentence"
-        other = None
-        if checked_now and claim.verdict == "supported":
-            like = desk.memory.like(claim.text, CANDIDATES, claim.piece.get("subject", ""))
-            other = disagreeing(claim, like)
-        elif checked_now and _failed([claim]) and (own := _stand_in(claim)) and bare(own.text) not in said:
-            said.add(bare(own.text))
-            claim = _quoted(own, claim.piece, label[0] if (label := LEAD_IN.match(claim.text)) else "")
+        if id(claim) in fresh and _failed([claim]) and (own := _stand_in(claim)):
+            if own.text in told and "\n" not in claim.piece["lead"]:
+                continue  # what its source does say is in the section already
+            told.add(own.text)
+            label = LEAD_IN.match(claim.text)
+            pieces.append(_quoted(own, claim.piece, label[0] if label else ""))
+            continue
         pieces.append(claim.stored())
-        reported = other and any(other.passage in each.passages for each in claims)
-        if other and not (reported and _says_so(claims)):
-            script = script_of(desk.brief["language"])
-            piece: Piece = {"lead": "" if script else " ", "text": "", "kind": "sentence"}
-            pieces.append(_quoted(other, piece, say("disagrees", script)).stored())
+        if id(claim) in fresh and claim.verdict == "supported":
+            other = disagreeing(claim, desk.memory.like(claim.text, CANDIDATES, claim.piece.get("subject", "")))
+            if other and not (any(other.passage in each.passages for each in claims) and _says_so(claims)):
+                script = script_of(desk.brief["language"])
+                piece: Piece = {"lead": "" if script else " ", "text": "", "kind": "sentence"}
+                pieces.append(_quoted(other, piece, say("disagrees", script)))
     return pieces
 
 
@@ -161,8 +163,8 @@ def _stand_in(claim: Claim) -> Sentence | None:
     return None
 
 
-def _quoted(sentence: Sentence, piece: Piece, lead_in: str = "") -> Claim:
+def _quoted(sentence: Sentence, piece: Piece, lead_in: str) -> Piece:
     marker = LINE_MARKER.match(sentence.text)
     words = " ".join(sentence.text[marker.end() if marker else 0 :].split())
     quoted = Claim(piece | {"text": f"{lead_in}“{words}”"}, [sentence.passage])
-    return replace(quoted, finding=Finding("supported", True, [sentence], 1))
+    return replace(quoted, finding=Finding("supported", True, [sentence], 1)).stored()

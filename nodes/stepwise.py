@@ -55,8 +55,11 @@ class Paragraphs:
         words -= min(sum(length_of(claim.text) for claim in table), words // 3)
         claims: list[Claim] = []
         for subject, pool in pools.items():
-            claims += await self._on(subject, [each for each in pool if each not in self.shown], words / len(pools))
-        return claims + table
+            own = await self._on(subject, [each for each in pool if each not in self.shown], words / len(pools))
+            # Its sentences often leave out whom they are about.
+            named = Claim({"lead": "\n\n### ", "text": subject, "kind": "label"})
+            claims += [named, *own] if own and subject else own
+        return table + claims
 
     async def _on(self, subject: str, pool: list[Passage], words: float) -> list[Claim]:
         needed = math.ceil(words / WORDS_FROM_A_PASSAGE)

@@ -80,4 +80,9 @@ async def _point(desk: Desk, section: Section, notes: Sequence[Piece]) -> list[P
         claim.rest_on(passages)
         distrust(desk, claim)
     await judge(desk.judge, written)
-    return [claim.stored() for claim in written if claim.verdict == "supported"] or list(notes)
+    return [claim.stored() for claim in written if claim.verdict == "supported"] or list(map(_with_subject, notes))
+
+
+def _with_subject(piece: Piece) -> Piece:
+    subject = piece.get("subject", "")
+    return piece if subject in piece["text"] else piece | {"text": f"**{subject}:** {piece['text']}"}

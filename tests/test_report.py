@@ -300,6 +300,39 @@ async def test_a_small_model_writes_on_one_subject_at_a_time(ferries, report):
         "Missing: nothing\nFinish: the report",
     ]
     result = await report(protocol="guided")
-    assert sections_of(result["report"])["Overview"] == f"{SEATS[:-1]} [1].\n\n{SPEED[:-1]} [2].\n\n"
+    assert (
+        sections_of(result["report"])["Overview"]
+        == f"### Tern\n\n{SEATS[:-1]} [1].\n\n### Skua\n\n{SPEED[:-1]} [2].\n\n"
+    )
     tasks = [body["messages"][-1]["content"] for body in ferries.aux_requests["paragraph"]]
     assert not any(SEATS in task and SPEED in task for task in tasks)
+
+
+async def test_a_small_models_figures_go_into_a_table_and_its_flourishes_are_cut(ferries, report, web):
+    def sizes(name, *values):
+        rows = "".join(
+            f"<tr><td>{item}<td>{value} metres"
+            for item, value in zip(("length", "beam", "draught"), values, strict=True)
+        )
+        return page(
+            f"{name} ferry size",
+            f"<table>{rows}</table><h2>Hull</h2><p>The {name} has a hull of steel plates for its size.</p>",
+        )
+
+    def about(body):
+        return "Tern" if "(Tern)" in body["messages"][-1]["content"] else "Skua"
+
+    web.pages = {"/tern": sizes("Tern", 41, 9, 3), "/skua": sizes("Skua", 28, 6, 2)}
+    ferries.aux["rows"] = lambda body: f"From 1: length | {41 if about(body) == 'Tern' else 82} metres"
+    ferries.aux["paragraph"] = lambda body: (
+        f"From 1: The {about(body)} has a hull of steel plates, making it very safe."
+    )
+    ferries.aux["judge"] = lambda _: "Supported: fully"
+    ferries.script = [
+        "Missing: facts\nSearch: ferry",
+        "Missing: it\nDraft: Size",
+        "Missing: nothing\nFinish: the report",
+    ]
+    section = sections_of((await report(protocol="guided"))["report"])["Size"]
+    assert "| Tern | length | 41 metres [1] |\n| Skua | length | 82 metres [2] (*unsupported*) |" in section
+    assert "The Tern has a hull of steel plates [1]." in section

@@ -121,7 +121,10 @@ def _search(offer: Offer) -> list[Line]:
     subjects = offer.outline.subjects[:MOST_SUBJECTS]
     in_english = offer.bilingual and all(map(str.isascii, subjects))
     line = ENGLISH_SEARCH if in_english else search
-    return [search] * in_english + ([replace(line, openings=[f"{name} "]) for name in subjects] or [line])
+    # It also leaves out the heading, which is the word that finds the main page.
+    headings = [f"{each} " for each in offer.outline.planned if each.isascii() or not in_english] or [""]
+    each_subject = [replace(line, openings=[f"{name} {heading}" for heading in headings]) for name in subjects]
+    return [search] * in_english + (each_subject or [line])
 
 
 def _forms(offer: Offer) -> list[list[Line]]:

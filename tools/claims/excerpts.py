@@ -74,7 +74,7 @@ def excerpt(claim: Reading, evidence: Sequence[Passage]) -> list[Sentence]:
         return sum(math.log(2 + len(held) / holders[item]) * (1 if isinstance(item, str) else 1.5) for item in items)
 
     chosen: list[Sentence] = []
-    while held and len(chosen) < MOST_SENTENCES:
+    while held and len(chosen) < MOST_SENTENCES + 2 * (len(evidence) - 1):
         best = max(held, key=lambda sentence: worth(held[sentence] & wanted) + worth(held[sentence]) / 5)
         if not held[best] & wanted:
             best = max(held, key=lambda sentence: worth(held[sentence] & wanted))

@@ -8,7 +8,9 @@ from ..claims.excerpts import POINTS_BACK
 from ..terms import terms
 from .telling import IDENTIFIER
 
-SPECIAL_CASE = re.compile(r"\b(?:if|when|unless|version \d|another|other|also)\b|如果|当|當|若", re.IGNORECASE)
+SPECIAL_CASE = re.compile(
+    r"\b(?:if|when|unless|version \d|another|other|also|further|this|these|default)\b|如果|当|當|若", re.IGNORECASE
+)
 
 
 def key_sentences(section: Section) -> list[Piece]:
@@ -24,7 +26,7 @@ def key_sentences(section: Section) -> list[Piece]:
         faults = 2 * bool(POINTS_BACK.match(text.lstrip("“"))) + len(
             SPECIAL_CASE.findall(text) + IDENTIFIER.findall(text)
         )
-        return common + named / 4 - faults / 4
+        return common + named / 3 - faults / 4
 
     ranked = sorted(pieces, key=worth, reverse=True)
     best = {piece.get("subject", ""): piece for piece in reversed(ranked)}

@@ -13,7 +13,7 @@ from .telling import telling
 
 SAME_PAGE, CITED_ELSEWHERE = 0.9, 0.3
 """What is left of a passage's score for each one taken from its page, and if another section cites it."""
-WEAKEST = 0.1
+WEAKEST = 0.25
 
 
 @dataclass(frozen=True)
