@@ -41,7 +41,7 @@ class Result(TypedDict):
     citations: list[Citation]
     """In a report, one for each mark, in the marks' order."""
     uncited: list[str]
-    """A report's claims that give a figure and have no source."""
+    """A report's claims that give a figure or a name and have no source."""
     plan: str
     usage: Usage
     seconds: float

@@ -82,7 +82,7 @@ async def act(agent: Agent, state: Research, node: str, work: Callable[[Job], Aw
         if _same(call) in (*earlier, *(_same(calls[other]) for other in together if other < place)):
             ending = "finish" if transcript.reporting else "answer"
             outcome = {"note": f"You have done exactly this before. Try something else, or {ending}.", "repeated": True}
-        elif place >= together[0] + MOST_CALLS:
+        elif place >= MOST_CALLS:
             outcome = {"note": f"Not run: a turn may take at most {MOST_CALLS} actions.", "failed": True}
         else:
             job = Job(agent, transcript, budget, call, min(len(together), MOST_CALLS))

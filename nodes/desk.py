@@ -1,7 +1,7 @@
 """All that writing a piece of the report draws on."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ..core.actions import SEARCH
@@ -88,7 +88,7 @@ class Desk:
 
         return await asyncio.to_thread(gather)
 
-    def _searches_for(self, wish: str) -> Iterator[str]:
+    def _searches_for(self, wish: str) -> list[str]:
         """Queries have the sources' words, and their language, where a heading may not."""
         common = set(terms(" ".join(self.memory.subjects)))
         wanted = set(terms(wish)) - common
@@ -101,7 +101,7 @@ class Desk:
                 fresh += 1
             fresh = 0 if any(changes_in([entry])) else fresh
         shared = [len(wanted.intersection(terms(" ".join(queries)))) for queries in turns]
-        for index, queries in enumerate(turns):
-            just_made = fresh <= RECENT_TURNS and index >= len(turns) - fresh
-            if just_made or 2 * shared[index] > max(shared) or not ((fresh <= RECENT_TURNS and fresh) or max(shared)):
-                yield from queries
+        # After many searches in a row, the latest need not be for this section.
+        recent = turns[len(turns) - fresh :] if fresh <= RECENT_TURNS else []
+        alike = [queries for queries, count in zip(turns, shared, strict=True) if 2 * count > max(shared)]
+        return [query for queries in turns if queries in (recent + alike or turns) for query in queries]

@@ -20,7 +20,7 @@ DROP = re.compile(r"(?:\A|please |and )(?:remove|delete|drop|omit)\b|[删刪]|�
 
 async def revise_stepwise(desk: Desk, section: Section, instructions: str) -> tuple[list[Claim], list[Passage]]:
     """A sentence goes if it failed its check, or the instructions want it gone or the section shorter."""
-    pieces = [each for each in section["pieces"] if each["kind"] != "sentence" or each.get("verdict") == "supported"]
+    pieces = [each for each in section["pieces"] if each["kind"] != "sentence" or each.get("verdict") != "unsupported"]
     unwanted = set(terms(DROP.split(instructions)[-1])) - set(terms(f"{section['heading']} sentence claim"))
     length = asked_length(instructions) or (words_in(section) // 2 if SHORTER.search(instructions) else None)
     prose = [piece for piece in pieces if piece["kind"] == "sentence"]

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from ..core.brief import script_of
 from ..core.evidence import Passage
 from ..core.phrases import say
-from ..core.report import Piece, Section, claim_of, claims
+from ..core.report import Piece, Section, Verdict, claim_of, claims
 from ..models.protocols import forms
 from ..tools.claims.claim import Claim
 from ..tools.report.key_sentences import key_sentences
@@ -23,10 +23,12 @@ POINT = forms.Line("Sentence", "sentence", 350)
 
 async def write_summary(desk: Desk, instructions: str = "") -> Section | None:
     body = [section for section in desk.sections if not section.get("summary")]
-    supported = [[piece for piece in claims([section]) if piece["verdict"] == "supported"] for section in body]
+    # Across languages with no model to judge, no claim is better than uncertain.
+    best: Verdict = "supported" if any(piece["verdict"] == "supported" for piece in claims(body)) else "uncertain"
+    supported = [[piece for piece in claims([section]) if piece["verdict"] == best] for section in body]
     if not any(supported):
         return None
-    leading = [(section, key_sentences(section)) for section in body][:MOST_POINTS]
+    leading = [(section, key_sentences(section, best)) for section in body][:MOST_POINTS]
     if desk.aux.small:
         pieces = [piece for section, notes in leading if notes for piece in await _point(desk, section, notes)]
     else:
@@ -39,7 +41,7 @@ async def write_summary(desk: Desk, instructions: str = "") -> Section | None:
         pieces = await checked(desk, written, cited)
         # Most readers read nothing else, so what fails the check is left out and not merely marked.
         pieces = [piece for piece in pieces if piece["kind"] != "sentence" or piece.get("verdict") != "unsupported"]
-    if not any(piece.get("verdict") == "supported" for piece in pieces):
+    if not any(piece.get("verdict") in ("supported", best) for piece in pieces):
         pieces = [notes[0] for _, notes in leading if notes]
     if all(piece["kind"] == "sentence" for piece in pieces):
         pieces = [piece | {"lead": "" if script_of(desk.brief["language"]) else " "} for piece in pieces]

@@ -60,6 +60,13 @@ def test_the_whole_graph_runs_on_the_real_engine(tiny, documents, cli, tmp_path)
     assert calls[1]["usage"]["cached_tokens"] >= calls[0]["usage"]["prompt_tokens"]
 
 
+def test_the_real_engine_accepts_a_reports_grammars(tiny, documents, cli):
+    flags = ["--model", TINY, "--corpus", documents, "--run-id", "r", "--words", 60, "--max-steps", 10, "--json"]
+    ran = cli("report", "The Kestrel Point lighthouse", *flags)
+    assert ran.status == 0 and "Section: " in ran.err and "From 1: " in ran.err
+    assert all(each["quote"] in (documents / "light.md").read_text() for each in ran.rows[0]["citations"])
+
+
 @pytest.mark.parametrize("protocol", ["tools", "inline"])
 def test_the_real_engine_accepts_the_other_protocols(tiny, documents, cli, protocol):
     limits = ["--max-steps", 1, "--max-tokens", 900]

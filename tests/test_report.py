@@ -122,7 +122,7 @@ async def test_check_names_each_kind_of_problem_and_may_be_repeated_after_a_chan
     for line in (
         "- Capacity: 17 words, 1 of 3 claims supported",
         "Unsupported claim in Capacity: “Penguins",
-        "Uncited figure in Capacity: “The hull",
+        "Uncited figure or name in Capacity: “The hull",
         "Repetition in Speed, repeating Capacity",
         "Thin section to fill out: Speed",
         "not yet covered: Fares: tickets",
@@ -167,7 +167,8 @@ async def test_a_failed_claim_is_rewritten_once_then_quoted_then_marked(written,
 @pytest.mark.parametrize(("reply", "flag"), [("1: supported", ""), ("", " (*uncertain*)")])
 async def test_a_claim_in_another_language_is_for_the_model(written, ferries, reply, flag):
     ferries.aux["judge"] = lambda _: reply
-    assert (await written("Tern 每次可载 200 名乘客{200}。"))[1] == f"Tern 每次可载 200 名乘客 [1]{flag}。"
+    result, text = await written("Tern 每次可载 200 名乘客{200}。")
+    assert text == sections_of(result["report"])["Summary"].strip() == f"Tern 每次可载 200 名乘客 [1]{flag}。"
 
 
 async def test_each_cell_of_a_table_is_checked_with_its_row_and_column(written, ferries, web):

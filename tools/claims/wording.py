@@ -61,7 +61,7 @@ def examine(text: str, evidence: Sequence[Passage], labels: str = "") -> Finding
         # In Title Case, it is a work's name, and was checked as one.
         quoted = [each for each in quotations(text) if not _is_title(each)]
         wrong |= any(bare(part) not in source for each in quoted for part in re.split(r"…|\.{3}", each))
-    gap = 0 if foreign else longest_gap(own, near)
+    gap = 0 if foreign else _longest_gap(own, near)
     thin = not foreign and not labels and (share < LIKELY or gap >= WIDE_GAP)
     if wrong or (share < UNRELATED and not foreign):
         return Finding("unsupported", wrong, chosen, share, gap, thin)
@@ -78,12 +78,12 @@ def examine(text: str, evidence: Sequence[Passage], labels: str = "") -> Finding
         or turned(text, claim, chosen)
         or not all(belongs(figure, claim, chosen, around) for figure in claim.figures)
     )
-    plain = not labels and _is_plain(text, chosen[0].text)
+    plain = not (labels or absent) and _is_plain(text, chosen[0].text)
     doubtful = not plain and (doubtful or not own.items)
     return Finding("uncertain" if doubtful else "supported", plain, chosen, share, gap, thin)
 
 
-def longest_gap(claim: Reading, source: Sequence[Reading]) -> int:
+def _longest_gap(claim: Reading, source: Sequence[Reading]) -> int:
     runs = groupby(claim.items, lambda item: any(reading.has(item) for reading in source))
     # One new Chinese word makes about three new pairs of characters.
     return int(

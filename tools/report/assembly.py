@@ -26,11 +26,9 @@ async def assemble(transcript: Transcript, store: PageStore, run_id: str, status
     titles = [transcript.plan["title"], *(outcome["title"] for outcome in transcript.outcomes if "title" in outcome)]
     result["report"] = renderer.report(titles[-1], sections)
     opening = [piece for section in sections if section.get("summary") for piece in section["pieces"]]
-    result["answer"] = " ".join(
-        piece["text"]
-        for piece in opening
-        if piece["kind"] == "sentence" and piece.get("verdict", "supported") == "supported"
-    )
+    said = [piece for piece in opening if piece["kind"] == "sentence"]
+    sure = [piece for piece in said if piece.get("verdict") == "supported"]
+    result["answer"] = ("" if renderer.script else " ").join(piece["text"] for piece in sure or said)
     result["sources"] = [source for _, source in sorted(renderer.sources.items())]
     result["citations"], result["uncited"] = renderer.citations, renderer.uncited
     return result

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from ...core.report import Piece, Section
+from ...core.report import Piece, Section, Verdict
 from ..claims.excerpts import POINTS_BACK
 from ..terms import terms
 from .telling import IDENTIFIER
@@ -13,9 +13,9 @@ SPECIAL_CASE = re.compile(
 )
 
 
-def key_sentences(section: Section) -> list[Piece]:
-    """One for each subject, or two where nothing is compared: supported, general, and in the section's common words."""
-    pieces = [each for each in section["pieces"] if each["kind"] == "sentence" and each.get("verdict") == "supported"]
+def key_sentences(section: Section, verdict: Verdict) -> list[Piece]:
+    """One for each subject, or two where nothing is compared: general, and in the section's common words."""
+    pieces = [each for each in section["pieces"] if each["kind"] == "sentence" and each.get("verdict") == verdict]
     counts = Counter(word for piece in pieces for word in set(terms(piece["text"])))
     heading = set(terms(section["heading"]))
 

@@ -44,7 +44,7 @@ def review(sections: Sequence[Section], plan: Plan | None, words: int, share: in
 
     problems = {
         "Unsupported claim": failing("unsupported", True),
-        "Uncited figure": failing("unsupported", False),
+        "Uncited figure or name": failing("unsupported", False),
         "Uncertain claim": failing("uncertain", True),
         "Repetition": list(_repetitions(body)),
         "Thin section": [f"to fill out: {each['heading']}" for each in body if words_in(each) < THIN * share],

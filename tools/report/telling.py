@@ -20,7 +20,8 @@ STATEMENT = re.compile(r"(?:\S+\s+){6}.*[.!][)\"”]?\Z|.{12}[。！][）”」]
 SIGNPOST = re.compile(
     r"\b(?:th(?:is|e) (?:document|article|section|chapter|page)|see (?:also|section|below|above)|for (?:more )?details"
     r"|previous paragraph"
-    r"|(?:table|figure) \d+(?:\.\d+)? (?:summari|show|list)\w+|described (?:in|below|separately)|for example)\b|→|本[文节節章]|参见|參見|请参|請參",
+    r"|(?:table|figure) \d+(?:\.\d+)? (?:summari|show|list)\w+|described (?:in|below|separately)|for example)\b"
+    r"|→|本[文节節章]|参见|參見|请参|請參",
     re.IGNORECASE,
 )
 NUMBERED_HEADING = re.compile(r"^\d+(?:\.\d+)+\.? .{0,100}$", re.MULTILINE)
