@@ -6,7 +6,7 @@ Given passages on two subjects at once, it tells of one what they say of the oth
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..core.brief import length_of, script_of
 from ..core.evidence import Passage
@@ -27,7 +27,9 @@ WORDS_FROM_A_PASSAGE = 30
 FLOURISH = re.compile(
     r"(?:, (?:as|so|which|thus|(?!assum|except|exclud|provid|depend)[a-z]{3,}ing)| to ensure) [^,]+\.\Z"
 )
-TABLE_FROM, FEWEST_FIGURES, ROWS_FROM_A_PASSAGE = 6, 5, 4
+TABLE_FROM, FEWEST_FIGURES, LONGEST_VALUE = 8, 5, 80
+SENTENCE, ROW = forms.Line("", "sentence", 400, least=0, most=2), forms.Line("", "cells", least=0, most=4)
+ABOUT_THE_PAGE = re.compile(r"\A(?:the|this) (?:article|document|passage|section|chapter)\b|\A本[文节節章]", re.I)
 NEARLY = 0.9
 
 
@@ -80,22 +82,27 @@ class Paragraphs:
 
     def _new(self, line: str, passage: Passage, subject: str) -> Iterator[Claim]:
         """The line's whole sentences that the report does not have yet."""
+        line = re.sub(r" \(see [^()]*\)", "", line)
         for text in (without_flourish(line[start:end], passage) for start, end in sentences(line)):
             words = frozenset(terms(text))
-            if re.search(r"[.。!！][\"”)）]?\Z", text) and not any(repeats(words, other) for other in self.said):
+            whole = re.search(r"[.。!！][\"”)）]?\Z", text) and not ABOUT_THE_PAGE.search(text)
+            if whole and not any(repeats(words, other) for other in self.said):
                 self.said.append(words)
                 yield sentence(text, [passage], self.desk.brief["language"], subject)
 
     async def _table(self, pools: dict[str, list[Passage]]) -> list[Claim]:
         """Where the best passages on every subject give figures, those stand side by side."""
-        rich = {subject: [each for each in pool[:TABLE_FROM] if _figures(each)][:2] for subject, pool in pools.items()}
+        rich = {
+            subject: sorted(filter(_figures, pool[:TABLE_FROM]), key=_figures, reverse=True)[:2]
+            for subject, pool in pools.items()
+        }
         if not all(rich.values()) or sum(_figures(each) for own in rich.values() for each in own) < FEWEST_FIGURES:
             return []
         rows: dict[tuple[str, str], tuple[str, Passage]] = {}
         for subject, passages in rich.items():
             for passage, line in await self._ask("rows", subject, by_page(passages)):
                 item, _, value = (part.strip() for part in line.partition("|"))
-                if item and read(value).figures and "|" not in value:
+                if item and 0 < len(value) <= LONGEST_VALUE and "|" not in value:
                     rows.setdefault((subject, item), (value, passage))
         header = ["", *say("table", script_of(self.desk.brief["language"])).split("|")]
         cells = [[(subject, []), (item, []), (value, [passage])] for (subject, item), (value, passage) in rows.items()]
@@ -104,9 +111,9 @@ class Paragraphs:
     async def _ask(self, template: str, subject: str, passages: Sequence[Passage]) -> list[tuple[Passage, str]]:
         self.shown += passages
         labels = {f"From {number}": passage for number, passage in enumerate(passages, 1)}
-        most = ROWS_FROM_A_PASSAGE if template == "rows" else 2
-        form = [forms.Line("From 1", "sentence", 320)]
-        form += [forms.Line(name, "sentence", 320, least=0, most=most - (name == "From 1")) for name in labels]
+        line = ROW if template == "rows" else SENTENCE
+        form = [replace(line, label="From 1", least=1, most=1)]
+        form += [replace(line, label=name, most=line.most - (name == "From 1")) for name in labels]
         reply = await self.desk.aux.ask(
             template,
             form,

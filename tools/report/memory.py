@@ -11,7 +11,7 @@ from ..claims.reading import bare
 from ..ranking import PassageIndex
 from .telling import telling
 
-SAME_PAGE, CITED_ELSEWHERE = 0.9, 0.3
+SAME_PAGE, CITED_ELSEWHERE = 0.82, 0.3
 """What is left of a passage's score for each one taken from its page, and if another section cites it."""
 WEAKEST = 0.25
 

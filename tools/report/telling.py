@@ -26,6 +26,7 @@ SIGNPOST = re.compile(
 )
 NUMBERED_HEADING = re.compile(r"^\d+(?:\.\d+)+\.? .{0,100}$", re.MULTILINE)
 LIST_OF_CHANGES = re.compile(r"\brelease (?:notes|history|\d)|change ?log|what.s new|更新日[志誌]", re.IGNORECASE)
+LEANS_BACK = re.compile(rf"\A(?:{POINTS_BACK.pattern}|(?:\S+ ){{1,3}}(?:this|these|a similar)\b)")
 IDENTIFIER = re.compile(r"[A-Za-z]\w*_\w+|\w\(\)")
 
 
@@ -64,5 +65,5 @@ def _substance(passage: Passage) -> float:
     body = [text[start:end] for start, end in sentences(text) if text[start] != "#"]
     stated = sum(len(each.encode()) for each in body if STATEMENT.match(each) and not SIGNPOST.search(each))
     share = stated / max(sum(len(each.encode()) for each in body), 250)
-    dependent = 0.5 if body and POINTS_BACK.match(body[0]) else 1
+    dependent = 0.5 if body and any(each.search(body[0]) for each in (LEANS_BACK, SIGNPOST)) else 1
     return (0.15 + 0.85 * share) * dependent * 0.93 ** min(len(IDENTIFIER.findall(f"{passage.heading} {text}")), 4)
