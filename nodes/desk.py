@@ -14,6 +14,7 @@ from ..core.transcript import Transcript, changes_in
 from ..tools.citations import without_unread_addresses
 from ..tools.report.memory import Memory
 from ..tools.report.rendering import supports
+from ..tools.report.telling import Wish
 from ..tools.terms import terms
 from .agent import Agent
 from .aux_calls import Aux
@@ -76,11 +77,12 @@ class Desk:
         self, heading: str, instructions: str, enough: Callable[[list[Passage]], bool]
     ) -> list[Passage]:
         cited = {passage_key(support["passage"]) for support in supports(self.sections)}
-        query, searched = f"{heading} {instructions}", " ".join(self._searches_for(f"{heading} {instructions}"))
+        searches = self._searches_for(f"{heading} {instructions}")
+        wish = Wish(self.topic, heading, instructions, searches or [self.topic])
 
         def gather() -> list[Passage]:
             passages: list[Passage] = []
-            for passage in self.memory.serving(heading, query, searched or self.topic, cited):
+            for passage in self.memory.serving(wish, cited):
                 if passages and enough([*passages, passage]):
                     break
                 passages.append(passage)

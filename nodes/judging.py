@@ -37,7 +37,9 @@ async def judge(aux: Aux | None, claims: Sequence[Claim], shown: Numbered = ()) 
         verdicts = _verdicts(reply["text"] if reply else "", len(batch))
         for number, claim in enumerate(batch, 1):
             if claim.finding and number in verdicts:
-                claim.finding = replace(claim.finding, verdict=verdicts[number], settled=True)
+                # Against the wording, a small model's no is wrong about as often as right.
+                split = aux.small and claim.verdict == "supported" and verdicts[number] != "supported"
+                claim.finding = replace(claim.finding, verdict="uncertain" if split else verdicts[number], settled=True)
 
 
 def _case(claims: Sequence[Claim], shown: Numbered) -> dict[str, Any]:

@@ -35,17 +35,19 @@ async def checked(desk: Desk, claims: Sequence[Claim], offered: Sequence[Passage
     new = [each for each in claims if each.piece["kind"] in ("sentence", "cell") and "verdict" not in each.piece]
     await asyncio.to_thread(_first_look, desk, new, offered)
     await judge(desk.judge, new, shown)
-    await judge(desk.judge, await asyncio.to_thread(lambda: [each for each in _failed(new) if _recite(desk, each)]))
-    await _rewrite(desk, [claim for claim in _failed(new) if claim.piece["kind"] == "sentence" and claim.passages])
+    await judge(
+        desk.judge, await asyncio.to_thread(lambda: [each for each in _failed(desk, new) if _recite(desk, each)])
+    )
+    await _rewrite(
+        desk, [claim for claim in _failed(desk, new) if claim.piece["kind"] == "sentence" and claim.passages]
+    )
     return await asyncio.to_thread(_final_pieces, desk, claims, new)
 
 
-def _failed(claims: Sequence[Claim]) -> list[Claim]:
-    return [claim for claim in claims if claim.finding and _has_failed(claim.finding)]
-
-
-def _has_failed(finding: Finding) -> bool:
-    return finding.verdict == "unsupported" or (finding.verdict == "uncertain" and finding.settled and finding.thin)
+def _failed(desk: Desk, claims: Sequence[Claim]) -> list[Claim]:
+    """What a small model wrote is also mended if the check has ended in doubt."""
+    failing = ("unsupported", "uncertain") if desk.aux.small else ("unsupported",)
+    return [each for each in claims if each.verdict in failing and not (each.verdict == "uncertain" and each.in_doubt)]
 
 
 def _first_look(desk: Desk, claims: Sequence[Claim], offered: Sequence[Passage]) -> None:
@@ -74,7 +76,7 @@ def distrust(desk: Desk, claim: Claim) -> None:
     """What a small model adds in its own words is where it goes wrong, and where it cannot check itself."""
     finding = claim.finding
     if desk.aux.small and finding and finding.verdict != "unsupported" and _strays(finding):
-        claim.finding = replace(finding, verdict="uncertain", settled=True, thin=True)
+        claim.finding = replace(finding, verdict="uncertain", settled=True)
 
 
 def _strays(finding: Finding) -> bool:
@@ -130,7 +132,7 @@ def _final_pieces(desk: Desk, claims: Sequence[Claim], new: Sequence[Claim]) -> 
     told = {each.excerpt[0].text for each in claims if each.verdict == "supported" and each.excerpt}
     pieces = []
     for claim in claims:
-        if id(claim) in fresh and _failed([claim]) and (own := _stand_in(claim)):
+        if id(claim) in fresh and _failed(desk, [claim]) and (own := _stand_in(claim)):
             if own.text in told and "\n" not in claim.piece["lead"]:
                 continue  # what its source does say is in the section already
             told.add(own.text)

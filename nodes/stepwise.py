@@ -29,7 +29,9 @@ FLOURISH = re.compile(
 )
 TABLE_FROM, FEWEST_FIGURES, LONGEST_VALUE = 8, 5, 80
 SENTENCE, ROW = forms.Line("", "sentence", 400, least=0, most=2), forms.Line("", "cells", least=0, most=4)
-ABOUT_THE_PAGE = re.compile(r"\A(?:the|this) (?:article|document|passage|section|chapter)\b|\A本[文节節章]", re.I)
+ABOUT_THE_PAGE = re.compile(
+    r"\A(?:the|this) (?:article|document|passage|section|chapter)\b|\A(?:本[文节節章]|第 ?\d+ ?章|表 ?\d)", re.I
+)
 NEARLY = 0.9
 
 
@@ -64,11 +66,12 @@ class Paragraphs:
         return table + claims
 
     async def _on(self, subject: str, pool: list[Passage], words: float) -> list[Claim]:
-        needed = math.ceil(words / WORDS_FROM_A_PASSAGE)
+        each_gives = WORDS_FROM_A_PASSAGE * (2 if script_of(self.desk.brief["language"]) else 1)
+        needed = math.ceil(words / each_gives)
         pool = by_page(pool[:needed]) + pool[needed:]
         claims: list[Claim] = []
         while pool and (written := sum(length_of(claim.text) for claim in claims)) < NEARLY * words:
-            count = min(AT_ONCE, math.ceil((words - written) / WORDS_FROM_A_PASSAGE))
+            count = min(AT_ONCE, math.ceil((words - written) / each_gives))
             batch, pool = pool[:count], pool[count:]
             new = [
                 each

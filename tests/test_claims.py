@@ -136,6 +136,18 @@ def test_only_doubtful_claims_go_to_the_model_and_it_cannot_pass_a_missing_figur
     assert "999" not in asked and "200 staff" not in asked
 
 
+def test_a_small_model_neither_vouches_for_new_words_nor_overrules_the_wording(verify, model):
+    model.aux["judge"] = ["Supported: not", "Supported: fully"]
+    source = "The Tern carries 200 passengers on each crossing."
+    rows = [
+        ("The Tern carries 200 passengers.", source),
+        ("The Tern has won prizes.", source),
+        ("Alpha had 410 in 2022.", TABLE),
+    ]
+    verdicts = [row["verdict"] for row in verify(rows, "--base-url", model.base_url, "--protocol", "guided")]
+    assert verdicts == ["uncertain", "uncertain", "supported"]
+
+
 def test_the_checker_may_be_on_another_server_with_its_own_key(verify, model, monkeypatch):
     monkeypatch.setenv("WEBTHINKER_API_KEY", "main")
     monkeypatch.setenv("WEBTHINKER_AUX_API_KEY", "aux")

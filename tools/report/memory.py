@@ -9,7 +9,7 @@ from itertools import islice
 from ...core.evidence import Page, Passage, passage_key
 from ..claims.reading import bare
 from ..ranking import PassageIndex
-from .telling import telling
+from .telling import Wish, telling
 
 SAME_PAGE, CITED_ELSEWHERE = 0.82, 0.3
 """What is left of a passage's score for each one taken from its page, and if another section cites it."""
@@ -46,14 +46,14 @@ class Memory:
             islice((each for each in found if not subject or self.subject_of(each.page) in ("", subject)), most)
         )
 
-    def serving(self, heading: str, query: str, intent: str, cited: Collection[tuple[str, int]]) -> Iterator[Passage]:
+    def serving(self, wish: Wish, cited: Collection[tuple[str, int]]) -> Iterator[Passage]:
         """Best first, from varied pages, and from each of the things compared in turn."""
         pools: dict[str, list[Page]] = {subject: [] for subject in (*self.subjects, "")}
         for page in self.pages:
             pools[self.subject_of(page)].append(page)
         # Scores compare only within a pool, so pages about no subject stand in every subject's.
         own = [pools[subject] + pools[""] for subject in self.subjects if pools[subject]] or [pools[""]]
-        turns = [_varied(telling(pool, heading, query, intent), cited) for pool in own]
+        turns = [_varied(telling(pool, wish), cited) for pool in own]
         given: set[str] = set()
         while turns:
             passages = turns.pop(0)

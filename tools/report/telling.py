@@ -4,24 +4,29 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ...core.evidence import Page, Passage
+from ...core.language import HAN_RUN, chinese_script
 from ..claims.excerpts import POINTS_BACK
+from ..claims.reading import language_of
 from ..passages import sentences
 from ..ranking import Candidate, rank_passages
 from ..terms import terms
 
 SHORTLIST = 150
+OTHER_SCRIPT = 0.5
+"""A page in Chinese's other script is often a copy of one that is there."""
 ANY_PAGE = 0.15
 """What a passage keeps of its score on a page that is about something else."""
 OPENING_BONUS, OPENING_CHARS = 0.7, 2500
 HEADING_BONUS, SPECIAL_CASE = 0.6, 0.75
-STATEMENT = re.compile(r"(?:\S+\s+){6}.*[.!][)\"”]?\Z|.{12}[。！][）”」]?\Z|\A\|.*\|", re.DOTALL)
+STATEMENT = re.compile(r"(?:\S+\s+){6}.*[.!][)\"”]?\Z|.{12,}[。！][）”」]?\Z|\A\|[^|]{3,}\| (?:\d|[a-z ]{9})", re.DOTALL)
 SIGNPOST = re.compile(
     r"\b(?:th(?:is|e) (?:document|article|section|chapter|page)|see (?:also|section|below|above)|for (?:more )?details"
     r"|previous paragraph"
     r"|(?:table|figure) \d+(?:\.\d+)? (?:summari|show|list)\w+|described (?:in|below|separately)|for example)\b"
-    r"|→|本[文节節章]|参见|參見|请参|請參",
+    r"|→|\A表 ?\d|本[文节節章]|参见|參見|请参|請參",
     re.IGNORECASE,
 )
 NUMBERED_HEADING = re.compile(r"^\d+(?:\.\d+)+\.? .{0,100}$", re.MULTILINE)
@@ -30,33 +35,62 @@ LEANS_BACK = re.compile(rf"\A(?:{POINTS_BACK.pattern}|(?:\S+ ){{1,3}}(?:this|the
 IDENTIFIER = re.compile(r"[A-Za-z]\w*_\w+|\w\(\)")
 
 
-def telling(pages: Sequence[Page], heading: str, query: str, intent: str) -> dict[Passage, float]:
-    ranked = rank_passages(list(map(Candidate, pages)), query, intent)
-    on_page: dict[Page, list[float]] = defaultdict(list)
-    for score, passage in ranked:
-        on_page[passage.page].append(score)
-    # A long reference page mentions everything somewhere. A page about the matter mentions it throughout.
-    about = {page: sum(score**2 for score in scores) / (len(scores) + 4) ** 0.8 for page, scores in on_page.items()}
-    named = set(terms(heading))
-    # Each word of a title that the section does not ask for makes the page one about a special case.
-    asked = set(terms(f"{query} {intent}"))
-    for page in about:
-        about[page] *= SPECIAL_CASE ** min(len(set(terms(page.title.lstrip("0123456789. "))) - asked), 4)
-        about[page] *= (
-            0.05 if LIST_OF_CHANGES.search(page.title) and not LIST_OF_CHANGES.search(f"{query} {intent}") else 1
-        )
-    most = max(about.values(), default=0) or 1
+class Wish(NamedTuple):
+    topic: str
+    heading: str
+    instructions: str
+    searches: Sequence[str]
+
+
+def telling(pages: Sequence[Page], wish: Wish) -> dict[Passage, float]:
+    """Each language is ranked by its own queries. Among Chinese pages, English words would find only code."""
+    scores: dict[Passage, float] = {}
+    for chinese in (True, False):
+        own = [page for page in pages if (language_of(page.text) == "CJK") == chinese]
+        queries = [query for query in wish.searches if bool(HAN_RUN.search(query)) == chinese] or wish.searches
+        ranked = _in_one_language(own, wish, " ".join(queries))
+        # Scores do not compare across the two, but how much of the query the best passages hold does.
+        wanted = set(terms(" ".join(queries)))
+        held = max((len(wanted.intersection(terms(each.text))) for each in ranked), default=0)
+        weight = (held + 1) / (len(wanted) + 1) * (1 if chinese == bool(HAN_RUN.search(wish.heading)) else 0.6)
+        scores |= {passage: score * weight for passage, score in ranked.items()}
+    return scores
+
+
+def _in_one_language(pages: Sequence[Page], wish: Wish, searched: str) -> dict[Passage, float]:
+    query = f"{wish.heading} {wish.instructions}"
+    ranked = rank_passages(list(map(Candidate, pages)), query, searched)
+    about, named = _aboutness(ranked, f"{wish.topic} {query} {searched}"), set(terms(wish.heading))
+    scripts = {chinese_script(wish.topic), "Chinese", None}
+
+    def names_it(text: str) -> float:
+        return len(named.intersection(terms(text))) / (len(named) or 1)
+
     return {
         passage: math.sqrt(score)
-        * (ANY_PAGE + math.sqrt(about[passage.page] / most))
+        * (ANY_PAGE + about[passage.page])
         * (1 + OPENING_BONUS * math.exp(-passage.start / OPENING_CHARS))
-        * (
-            1
-            + HEADING_BONUS * len(named.intersection(terms(f"{passage.page.title} {passage.text}"))) / (len(named) or 1)
-        )
+        * (1 + HEADING_BONUS * (names_it(f"{passage.page.title} {passage.text}") + names_it(passage.heading)))
+        * (1 if chinese_script(passage.page.title) in scripts else OTHER_SCRIPT)
         * _substance(passage)
         for score, passage in ranked[:SHORTLIST]
     }
+
+
+def _aboutness(ranked: Sequence[tuple[float, Passage]], asked: str) -> dict[Page, float]:
+    """From 0 to 1. A long reference page mentions everything somewhere; a page about the matter, throughout."""
+    on_page: dict[Page, list[float]] = defaultdict(list)
+    for score, passage in ranked:
+        on_page[passage.page].append(score)
+    about, wanted = {}, set(terms(asked))
+    for page, scores in on_page.items():
+        # Each word of a title that was not asked for makes the page one about a special case.
+        others = set(terms(page.title.lstrip("0123456789. "))) - wanted
+        about[page] = sum(score**2 for score in scores) / (len(scores) + 4) ** 0.8 * SPECIAL_CASE ** min(len(others), 4)
+        if LIST_OF_CHANGES.search(page.title) and not LIST_OF_CHANGES.search(asked):
+            about[page] /= 20
+    most = max(about.values(), default=0) or 1
+    return {page: math.sqrt(value / most) for page, value in about.items()}
 
 
 def _substance(passage: Passage) -> float:
