@@ -15,7 +15,7 @@ from ..ranking import Candidate, rank_passages
 from ..terms import terms
 
 SHORTLIST = 150
-OTHER_SCRIPT = 0.5
+OTHER_SCRIPT = 0.25
 """A page in Chinese's other script is often a copy of one that is there."""
 ANY_PAGE = 0.15
 """What a passage keeps of its score on a page that is about something else."""
