@@ -27,7 +27,7 @@ WORDS_FROM_A_PASSAGE = 30
 FLOURISH = re.compile(
     r"(?:, (?:as|so|which|thus|(?!assum|except|exclud|provid|depend)[a-z]{3,}ing)| to ensure) [^,]+\.\Z"
 )
-TABLE_FROM, FEWEST_FIGURES, LONGEST_VALUE = 8, 5, 80
+TABLE_FROM, FEWEST_FIGURES, LONGEST_CELL = 8, 5, 80
 SENTENCE, ROW = forms.Line("", "sentence", 400, least=0, most=2), forms.Line("", "cells", least=0, most=4)
 ABOUT_THE_PAGE = re.compile(
     r"\A(?:the|this) (?:article|document|passage|section|chapter)\b|\A(?:本[文节節章]|第 ?\d+ ?章|表 ?\d)", re.I
@@ -105,7 +105,7 @@ class Paragraphs:
         for subject, passages in rich.items():
             for passage, line in await self._ask("rows", subject, by_page(passages)):
                 item, _, value = (part.strip() for part in line.partition("|"))
-                if item and 0 < len(value) <= LONGEST_VALUE and "|" not in value:
+                if all(0 < len(cell) <= LONGEST_CELL for cell in (item, value)) and "|" not in value:
                     rows.setdefault((subject, item), (value, passage))
         header = ["", *say("table", script_of(self.desk.brief["language"])).split("|")]
         cells = [[(subject, []), (item, []), (value, [passage])] for (subject, item), (value, passage) in rows.items()]

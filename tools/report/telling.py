@@ -21,7 +21,9 @@ ANY_PAGE = 0.15
 """What a passage keeps of its score on a page that is about something else."""
 OPENING_BONUS, OPENING_CHARS = 0.7, 2500
 HEADING_BONUS, SPECIAL_CASE = 0.6, 0.75
-STATEMENT = re.compile(r"(?:\S+\s+){6}.*[.!][)\"”]?\Z|.{12,}[。！][）”」]?\Z|\A\|[^|]{3,}\| (?:\d|[a-z ]{9})", re.DOTALL)
+STATEMENT = re.compile(
+    r"(?:\S+\s+){6}.*[.!][)\"”]?\Z|.{12,}[。！][）”」]?\Z|\A\|[^|]{3,}\| (?:\d|[a-z ]{9})", re.DOTALL
+)
 SIGNPOST = re.compile(
     r"\b(?:th(?:is|e) (?:document|article|section|chapter|page)|see (?:also|section|below|above)|for (?:more )?details"
     r"|previous paragraph"
