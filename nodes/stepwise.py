@@ -32,6 +32,7 @@ SENTENCE, ROW = forms.Line("", "sentence", 400, least=0, most=2), forms.Line("",
 ABOUT_THE_PAGE = re.compile(
     r"\A(?:the|this) (?:article|document|passage|section|chapter)\b|\A(?:本[文节節章]|第 ?\d+ ?章|表 ?\d)", re.I
 )
+POINTER = re.compile(r" \(see [^()]*\)|\A[^。]{0,50}(?:[章节節]|部分)[^。]{0,30}?(?:提到|[说說]明|指出)[，：]")
 NEARLY = 0.9
 
 
@@ -85,7 +86,7 @@ class Paragraphs:
 
     def _new(self, line: str, passage: Passage, subject: str) -> Iterator[Claim]:
         """The line's whole sentences that the report does not have yet."""
-        line = re.sub(r" \(see [^()]*\)", "", line)
+        line = POINTER.sub("", line)
         for text in (without_flourish(line[start:end], passage) for start, end in sentences(line)):
             words = frozenset(terms(text))
             whole = re.search(r"[.。!！][\"”)）]?\Z", text) and not ABOUT_THE_PAGE.search(text)
