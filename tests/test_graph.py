@@ -98,7 +98,7 @@ async def test_the_explorer_has_its_own_context_and_returns_only_what_it_cites(m
     assert "Brandt was last [1]." in last and "left in 1961" in last
     assert not any(text in last for text in ("1874", "212 passengers", "Private musing"))
     assert result["sources"][0]["url"] == f"{web.url}/keepers"
-    assert result["usage"]["model_calls"] == 5
+    assert result["usage"]["model_calls"] == 6  # the last checks the answer
 
 
 async def test_the_context_only_grows_at_its_end(model, ask):
