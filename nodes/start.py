@@ -50,7 +50,10 @@ async def start(agent: Agent, state: State) -> dict[str, Any]:
 
 async def _recalled(agent: Agent, earlier: Transcript, question: Question) -> list[Entry]:
     """What the memory holds on a follow-up, as if it had been searched for."""
-    candidates = list(map(Candidate, (await memory_of(agent, earlier)).pages))
+    memory = await memory_of(agent, earlier)
+    # Pages on another of the things compared match the same words, and would be taken for an answer.
+    asked = [name for name in memory.subjects if name.casefold() in question["text"].casefold()] or memory.subjects
+    candidates = [Candidate(page) for page in memory.pages if memory.subject_of(page) in ("", *asked)]
     ranked = await asyncio.to_thread(rank_passages, candidates, question["text"], "")
     effort = (await agent.role.backend()).effort
     call: Call = {"id": "", "name": "recall", "args": {"query": question["text"]}}
