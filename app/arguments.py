@@ -71,6 +71,12 @@ def build_parser() -> Parser:
     _add_evaluation(
         command("eval", "score methods on a data set", (*RUN_GROUPS, "judge")).add_argument_group("evaluation")
     )
+    train = command("train", "train a model to use its tools", (*RUN_GROUPS, "judge"))
+    train.add_argument("config", type=Path, metavar="CONFIG", help="a TOML file, such as examples/train-tiny.toml")
+    train.add_argument(
+        "-o", "--output", type=Path, metavar="DIR", help="the training's folder (default: one in --home)"
+    )
+    train.add_argument("--machine-rank", type=int, metavar="N", help="lend this machine to a training on machine 0")
     return parser
 
 

@@ -14,6 +14,7 @@ from .progress import Progress
 from .run_commands import RunCommands
 from .server_commands import ServerCommands
 from .tool_commands import ToolCommands
+from .train_command import TrainCommand
 
 
 def run_command(arguments: argparse.Namespace) -> int:
@@ -22,7 +23,15 @@ def run_command(arguments: argparse.Namespace) -> int:
         log.setLevel(logging.INFO)
         log.propagate = False
         try:
-            kinds = (RunCommands, CatalogCommands, ToolCommands, ServerCommands, BenchCommand, EvalCommand)
+            kinds = (
+                RunCommands,
+                CatalogCommands,
+                ToolCommands,
+                ServerCommands,
+                BenchCommand,
+                EvalCommand,
+                TrainCommand,
+            )
             kind = next(kind for kind in kinds if hasattr(kind, arguments.command))
             commands = kind(arguments, Settings.load(**given_settings(arguments)), progress)
             return int(getattr(commands, arguments.command)())

@@ -19,6 +19,10 @@ class StorageError(WebThinkerError):
     """A disk is full, or a database is away."""
 
 
+class UnusableReplies(WebThinkerError):
+    """The model is at fault, and not its server."""
+
+
 class ActionError(Exception):
     """One search or page failed. The model is told, and may try something else."""
 

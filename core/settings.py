@@ -6,7 +6,7 @@ Only the standard library is imported at the top, because `--help` reads this fi
 import difflib
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
@@ -31,7 +31,7 @@ def _option(group: str, kind: str, text: str, *, choices: Any = None, default: A
 class Settings:
     """None means that WebThinker chooses. Keys are never settings: they stay in the environment."""
 
-    model: str | None = _option("model", "NAME", "a hub repository, a GGUF file, or a name on the server")
+    model: str | None = _option("model", "NAME", "a hub repository, a GGUF file, a folder, or a name on the server")
     explorer_model: str | None = _option("model", "NAME", "the explorer's model, if it is another")
     aux_model: str | None = _option("model", "NAME", "the model that plans, writes and checks, if it is another")
     base_url: str | None = _option("model", "URL", "an OpenAI-compatible server, such as http://localhost:8000/v1")
@@ -41,6 +41,7 @@ class Settings:
     vllm: bool | None = _option("model", "switch", "serve the model with a local vLLM for this run")
     protocol: ProtocolName | None = _option("model", "choice", "how the model writes actions", choices=ProtocolName)
     thinking: bool | None = _option("model", "switch", "let the model reason at length before each action")
+    examples: bool | None = _option("model", "switch", "show worked examples in the guided protocol (default: yes)")
     context: int | None = _option("model", "N", "the model's context, in tokens")
     model_timeout: float | None = _option("model", "S", "the seconds of silence after which a call is tried again")
     threads: int | None = _option("model", "N", "CPU threads of the embedded engine (default: the idle cores)")
@@ -126,22 +127,28 @@ def _from_environment() -> dict[str, Any]:
 
 
 def _from_file(path: Path) -> dict[str, Any]:
-    if not path.is_file():
-        return {}
+    return values_in(read_toml(path), path) if path.is_file() else {}
+
+
+def read_toml(path: Path) -> dict[str, Any]:
     from .decoding import decoded
 
     try:
-        table: Mapping[str, Any] = tomllib.loads(decoded(path.read_bytes()))
+        return tomllib.loads(decoded(path.read_bytes()))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(
             f"{path} is not valid TOML: {error}. Write lines like corpus = 'C:\\papers' or max-steps = 8."
         ) from error
+
+
+def values_in(table: Mapping[str, Any], path: Path, others: Sequence[str] = ()) -> dict[str, Any]:
+    """The settings of a TOML file. `others` are further keys that a misspelt one may mean."""
     options = {option.name: option for option in fields(Settings)}
     values = {}
     for key, value in table.items():
         name = key.lower().replace("-", "_")
         if name not in options:
-            near = difflib.get_close_matches(name, options, 1)
+            near = difflib.get_close_matches(name, [*options, *others], 1)
             cure = f"Did you mean {near[0].replace('_', '-')}?" if near else "`webthinker report --help` lists them."
             cure = "Keys belong in the environment." if name.endswith(("key", "token")) else cure
             raise UsageError(f"{path} has an unknown setting, {key}. {cure}")

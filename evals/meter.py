@@ -30,7 +30,7 @@ def default_tokenizer() -> Tokens:
         raise WebThinkerError(
             f"Could not fetch the tokenizer of {DEFAULT_MODEL}. Check the network, or set HF_ENDPOINT to a mirror."
         ) from error
-    tokenizer = Tokenizer.from_file(file).compile()
+    tokenizer = Tokenizer.from_file(file)
     return lambda text: list(tokenizer.encode(text).ids)
 
 

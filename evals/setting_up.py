@@ -61,7 +61,9 @@ async def set_up(plan: Plan, given: Settings, folder: Path) -> Setup:
     settings = await paper.with_its_models(given, plan.dataset.mode) if plan.paper else given
     settings = _with_sources(plan, settings)
     # Runs are kept in the folder, so that it holds the whole evaluation.
-    agent = _without_answers(replace(settings, home=folder / "home", database=None, review_plan=False, run_id=None))
+    agent = agent_without_answers(
+        replace(settings, home=folder / "home", database=None, review_plan=False, run_id=None)
+    )
     if tape := Tape(plan.tape, plan.replay) if plan.tape else None:
         agent = replace(agent, library=taped(agent.library, agent.settings, tape))
     if plan.paper:
@@ -87,6 +89,6 @@ def _with_sources(plan: Plan, settings: Settings) -> Settings:
     return settings
 
 
-def _without_answers(settings: Settings) -> Agent:
+def agent_without_answers(settings: Settings) -> Agent:
     agent = agent_for(replace(settings, exclude_domain=(*settings.exclude_domain, *ANSWER_HOSTS)))
     return replace(agent, library=replace(agent.library, scope=replace(Scope.of(settings), dropped=ANSWER_HOSTS)))

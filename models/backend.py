@@ -3,8 +3,8 @@
 import asyncio
 import os
 import threading
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -16,8 +16,9 @@ from ..core.effort import EFFORTS, Effort
 from ..core.errors import UsageError
 from ..core.settings import ProtocolName, Settings
 from .endpoint import Endpoint
-from .profiles import DEFAULT_MODEL, Profile, profile_for
+from .profiles import DEFAULT_MODEL, Profile
 from .server import ServerChatModel
+from .trained import profile_of
 
 if TYPE_CHECKING:
     from .embedded.llama import LlamaEngine
@@ -27,6 +28,7 @@ Chat = Runnable[LanguageModelInput, AIMessage]
 """A chat model, bare or with bound arguments, retries or fallbacks."""
 KEY_VARIABLE, AUX_KEY_VARIABLE = "WEBTHINKER_API_KEY", "WEBTHINKER_AUX_API_KEY"
 VISION_KEY_VARIABLE, JUDGE_KEY_VARIABLE = "WEBTHINKER_VISION_API_KEY", "WEBTHINKER_JUDGE_API_KEY"
+TEACHER_KEY_VARIABLE = "WEBTHINKER_TEACHER_API_KEY"
 QUEUED_SECONDS = 3600
 """A call to the embedded engine may wait behind those of other runs."""
 URL_FLAGS = {
@@ -34,6 +36,7 @@ URL_FLAGS = {
     AUX_KEY_VARIABLE: "--aux-base-url",
     VISION_KEY_VARIABLE: "--vision-base-url",
     JUDGE_KEY_VARIABLE: "--judge-base-url",
+    TEACHER_KEY_VARIABLE: "base-url under [warm-start]",
 }
 # A provider's key is sent to that provider alone.
 KEY_VARIABLES = {"api.openai.com": "OPENAI_API_KEY", "api.deepseek.com": "DEEPSEEK_API_KEY"}
@@ -58,6 +61,8 @@ class Backend:
     prime: Callable[[str], Awaitable[None]] | None = None
     timeout: float | None = None
     alive: Callable[[], bool] = lambda: True
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    """Of every request that we write. They outrank the protocol's."""
 
     @property
     def ours(self) -> bool:
@@ -98,10 +103,13 @@ async def connect(settings: Settings, model: str | None, key_variable: str = KEY
     listed = await endpoint.models()
     model = model or _only_model(listed, endpoint.url, URL_FLAGS[key_variable].replace("base-url", "model"))
     card = next((card for card in listed if card["id"] == model), listed[0] if len(listed) == 1 else {})
-    profile = profile_for(f"{model} {card.get('root', '')}")
+    profile = await asyncio.to_thread(
+        profile_of, model, *(str(card[key]) for key in ("root", "parent") if card.get(key))
+    )
     embedded = not (settings.base_url or settings.vllm)
     protocol = settings.protocol or profile.protocol or ("guided" if embedded else "tools")
-    thinking = bool(settings.thinking) if protocol == "guided" else settings.thinking
+    thinking = profile.thinking if settings.thinking is None else settings.thinking
+    thinking = bool(thinking) if protocol == "guided" else thinking
     grammar_fields = GRAMMAR_FIELDS.get(card.get("owned_by", ""))
     chat_format = profile.chat_format if grammar_fields else None
     return Backend(
@@ -143,6 +151,13 @@ def _only_model(listed: list[dict[str, Any]], url: str, flag: str) -> str:
 
 _engines: dict[tuple[object, ...], "LlamaEngine | VllmEngine"] = {}
 _engines_lock = threading.Lock()
+
+
+def stop_engines() -> None:
+    """Frees their memory. A role that needs one again starts it."""
+    with _engines_lock:
+        while _engines:
+            _engines.popitem()[1].process.stop()
 
 
 def _local_engine(settings: Settings, model: str) -> "LlamaEngine | VllmEngine":

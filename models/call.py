@@ -103,9 +103,8 @@ class ModelCall:
     def _bound(self) -> Chat:
         chat, request = self._backend.chat, self._request
         if self._backend.ours:
-            return chat.bind(
-                **request.options, **({"tools": request.tools} if request.tools else {}), max_tokens=self._max_tokens
-            )
+            options = {**request.options, **self._backend.fields, **({"tools": request.tools} if request.tools else {})}
+            return chat.bind(**options, max_tokens=self._max_tokens)
         try:
             return _with_tools(chat, request.tools) if request.tools else chat
         except NotImplementedError as error:
@@ -135,7 +134,12 @@ class ModelCall:
     async def record(self, path: Path, role: str) -> None:
         reply = self.reply
         unwired = {"messages": messages_to_dict(self._request.messages), "tools": self._request.tools}
-        received = {"text": reply.text, "reasoning": reasoning_of(reply), "tool_calls": reply.tool_calls}
+        received: dict[str, Any] = {
+            "text": reply.text,
+            "reasoning": reasoning_of(reply),
+            "tool_calls": reply.tool_calls,
+        }
+        received["finish_reason"] = reply.response_metadata.get("finish_reason")
         request = reply.response_metadata.get("request", unwired)
         await asyncio.to_thread(
             _append, path, {"format": 1, "role": role, "request": request, "reply": received, "usage": self.usage}

@@ -7,6 +7,7 @@ import time
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from pathlib import Path
 from typing import Any
 
 import httpx
@@ -21,6 +22,7 @@ ABORTED = ("error", "abort", "insufficient_system_resource")
 """Reasons for which a server, and not its model, ends a reply."""
 LONGEST_WAIT = 86_400
 """Whoever makes a call decides when it has stalled."""
+LOADING_SECONDS = 600
 OPTIONAL = (
     "max_tokens", "max_completion_tokens", "temperature", "top_p", "top_k", "repetition_penalty", "stop",
     "stream_options", "chat_template_kwargs", "continue_final_message", "add_generation_prompt", "response_format",
@@ -98,6 +100,21 @@ class Endpoint:
             return [model for model in response.json()["data"] if "id" in model]
         except (ValueError, KeyError, TypeError):
             return []
+
+    async def load_adapter(self, name: str, folder: Path) -> None:
+        """Into a running vLLM, which reads the folder itself."""
+        body = {"lora_name": name, "lora_path": str(folder), "load_inplace": True}
+        try:
+            async with self.client(LOADING_SECONDS) as client:
+                response = await client.post(f"{self.url}/load_lora_adapter", json=body)
+        except httpx.TransportError as error:
+            raise self._unreachable(error) from error
+        if not response.is_success:
+            raise WebThinkerError(
+                f"{self.url} did not load the adapter (HTTP {response.status_code}: {self._plain(response.text)}). "
+                "Start vLLM with VLLM_ALLOW_RUNTIME_LORA_UPDATING=True, --enable-lora and a --max-lora-rank of at "
+                f"least the adapter's, on a machine that can read {folder}."
+            )
 
     async def stream(self, path: str, body: dict[str, Any]) -> AsyncGenerator[dict[str, Any]]:
         """Yields the body that the server accepted, then the events of its reply."""

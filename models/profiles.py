@@ -46,6 +46,9 @@ class Profile:
     chat_format: ChatFormat | None = None
     thinks: bool = False
     """Whether it was trained to reason between <think> tags."""
+    thinking: bool | None = None
+    examples: bool = True
+    """With `thinking`, the defaults of the settings so named."""
     sampling: Mapping[str, float] = field(default_factory=dict)
     gguf_repositories: Mapping[str, str] = field(default_factory=dict)
 

@@ -46,7 +46,8 @@ class Role:
                 else await connect(self.settings, given, self.key_variable)
             )
             self._backend = self._backend or self.adjust(found)
-            log.info("%s: %s (%s), %s protocol", self.title, found.name, found.engine, found.protocol)
+            if self.title:
+                log.info("%s: %s (%s), %s protocol", self.title, found.name, found.engine, self._backend.protocol)
         return self._backend
 
 

@@ -47,7 +47,9 @@ class Prompter:
             report=offer.outline,
             private=library.private and library.corpus and library.web and not offer.exploring,
         )
-        conversation = Conversation(system.strip(), items, _examples(offer) if self._guided else [])
+        asked = self.agent.settings.examples
+        shows_examples = self._guided and (self.backend.profile.examples if asked is None else asked)
+        conversation = Conversation(system.strip(), items, _examples(offer) if shows_examples else [])
         return ADAPTERS[self.backend.protocol].render(conversation, offer, self.backend)
 
     def _items(self, offer: Offer, fold: Fold) -> Items:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from ..core.database import check_format
 from ..core.entries import FORMAT, Entry, Fold, Turn
-from ..core.errors import WebThinkerError
+from ..core.errors import UnusableReplies
 from ..core.state import Research, Thinking
 from ..core.transcript import Transcript
 from ..models.call import size_of
@@ -59,7 +59,7 @@ async def think(agent: Agent, state: Thinking) -> Research:
     malformed = [each for each in recent if each.get("fault") not in (None, LOOPED, CUT_SHORT, UNFOUNDED)]
     if len(malformed) == MOST_FAULTS and "closing" not in turn:
         if not agent.exploring:
-            raise WebThinkerError(
+            raise UnusableReplies(
                 f"{backend.name} gave {MOST_FAULTS} unusable replies in a row ({turn['fault']}) "
                 "Try another --protocol; small models need guided."
             )

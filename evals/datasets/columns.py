@@ -21,6 +21,7 @@ ANSWER_OTHERWISE = (
 )
 START = ("start", "start url")
 CHOICES = ("choices", "options")
+EVIDENCE = ("evidence", "证据", "證據")
 GROUPS = (
     *("level", "difficulty", "domain", "category", "subject", "topic", "type", "language", "lang"),
     *("难度", "難度", "类别", "類別", "领域", "領域"),

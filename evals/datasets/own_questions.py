@@ -10,7 +10,7 @@ from string import ascii_uppercase
 
 from ...core.errors import UsageError
 from .choices import with_choices
-from .columns import ANSWER, ANSWER_OTHERWISE, CHOICES, GROUPS, QUESTION, START, no_questions
+from .columns import ANSWER, ANSWER_OTHERWISE, CHOICES, EVIDENCE, GROUPS, QUESTION, START, no_questions
 from .items import Item
 from .rows import Row, is_blank
 
@@ -50,7 +50,8 @@ class OwnQuestions:
             if not re.fullmatch(r"https?://\S+", start, re.IGNORECASE):
                 raise row.fault(f"its start, {start[:80]!r}, is no web address", "Begin it with http:// or https://.")
             question += f"\nStart at {start}"
-        return Item(number, question, answers, choices, letter, self._groups(row))
+        evidence = [("", text) for name in EVIDENCE if isinstance(text := row.fields.get(name), str) and text.strip()]
+        return Item(number, question, answers, choices, letter, self._groups(row), evidence)
 
     def _groups(self, row: Row) -> dict[str, str]:
         """Each value as it was first spelled, so that "Easy" and "easy." are one level."""

@@ -15,7 +15,20 @@ def hotpotqa(row: Row, number: int) -> Item:
         answers = (row.text("answer"),)
     if not answers:
         raise row.missing("answer")
-    return Item(number, row.text("question", "question text"), answers, groups=row.groups(type="type", level="level"))
+    question, groups = row.text("question", "question text"), row.groups(type="type", level="level")
+    return Item(number, question, answers, groups=groups, evidence=_supporting(row))
+
+
+def _supporting(row: Row) -> list[tuple[str, str]]:
+    facts = row.fields.get("supporting facts")
+    titles: object = []
+    if "contexts" in row.fields:
+        titles = [each.text("title") for each in row.parts("contexts", "paragraph") if each.fields.get("is supporting")]
+    elif isinstance(facts, dict):
+        titles = facts.get("title")
+    elif isinstance(facts, list):
+        titles = [fact[0] for fact in facts if isinstance(fact, list) and fact]
+    return [each for each in hotpotqa_paragraphs(row) if isinstance(titles, list) and each[0] in titles]
 
 
 def hotpotqa_paragraphs(row: Row) -> list[tuple[str, str]]:
@@ -53,7 +66,7 @@ def squad(row: Row, number: int) -> Item | None:
     else:
         answers = _texts(row, (each.text("text") for each in row.parts("answers", "answer")))
     if answers:
-        return Item(number, row.text("question"), answers)
+        return Item(number, row.text("question"), answers, evidence=squad_paragraphs(row))
     if by_column or row.fields.get("is impossible"):
         return None
     raise row.missing("answers")

@@ -28,7 +28,7 @@ def as_text(summary: Summary) -> str:
         tables.append(comparison_table(summary, summary.score_names if in_full else [summary.headline]))
         legend += " A * marks a difference whose interval excludes zero."
     blocks = [
-        *(_table(table) for table in tables),
+        *(table_text(table) for table in tables),
         legend,
         _runs("Failed, and counted as wrong", [run for system in summary.systems for run in system.failed]),
         _runs("Unjudged, and left out of that score", [run for system in summary.systems for run in system.unjudged]),
@@ -36,7 +36,7 @@ def as_text(summary: Summary) -> str:
     return "\n\n".join(block for block in blocks if block)
 
 
-def _table(table: Table) -> str:
+def table_text(table: Table) -> str:
     names = [
         _padded([label(text, NAME_WIDTH) for text in (heading, *(row.names[index] for row in table.rows))], left=True)
         for index, heading in enumerate(table.name_headings)

@@ -57,6 +57,11 @@ def convert(folder: Path, target: Path, name: str) -> None:
     writer.close()
 
 
+def with_rotary_order(rows: NDArray[Any], heads: int | None) -> NDArray[Any]:
+    """Transformers rotates a head's two halves against each other; llama.cpp rotates neighbours."""
+    return rows[np.arange(len(rows)).reshape(heads, 2, -1).transpose(0, 2, 1).ravel()] if heads else rows
+
+
 def _not_convertible(name: str) -> UsageError:
     return UsageError(
         f"{name} has no GGUF file, and only SmolLM-style checkpoints can be converted here. "
@@ -72,10 +77,7 @@ def _precision(key: str, tensor: LocalTensor, large: bool) -> Quant:
 
 
 def _quantised(tensor: LocalTensor, kind: Quant, rotary_heads: int | None) -> NDArray[Any]:
-    rows = tensor.mmap_bytes().reshape(tensor.shape[0], -1)
-    if rotary_heads:
-        # Transformers rotates a head's two halves against each other; llama.cpp rotates neighbours.
-        rows = rows[np.arange(len(rows)).reshape(rotary_heads, 2, -1).transpose(0, 2, 1).ravel()]
+    rows = with_rotary_order(tensor.mmap_bytes().reshape(tensor.shape[0], -1), rotary_heads)
     stored = Quant[tensor.dtype]
     blocks = (np.asarray(rows[start : start + ROWS_AT_ONCE]) for start in range(0, len(rows), ROWS_AT_ONCE))
     return np.concatenate([gguf.quantize(gguf.dequantize(block, stored), kind) for block in blocks])

@@ -12,9 +12,10 @@ from pathlib import Path
 import httpx
 
 from ..endpoint import Endpoint
+from .adapter_folder import Adapter
 from .cores import idle_cores
 from .process import ServerProcess, free_port
-from .weights import cache_folder, gguf_for
+from .weights import cache_folder, gguf_for, gguf_for_adapter
 
 log = logging.getLogger(__name__)
 DEFAULT_CONTEXT = 16384
@@ -24,12 +25,15 @@ GPU_BUILDS = "https://github.com/xorbitsai/xllamacpp#installation"
 
 class LlamaEngine:
     def __init__(self, model: str, context: int | None, threads: int | None) -> None:
-        self._weights = gguf_for(model)
+        adapter = Adapter.at(model)
+        self._weights = gguf_for(adapter.base if adapter else model)
+        self._adapter = str(gguf_for_adapter(adapter, self._weights)) if adapter else ""
         self._prefixes = cache_folder("prefixes")
         self._primed: set[str] = set()
         key, threads = secrets.token_urlsafe(), threads or idle_cores()
         job = {
             "path": str(self._weights),
+            "adapter": self._adapter,
             "port": free_port(),
             "key": key,
             "context": context or DEFAULT_CONTEXT,
@@ -50,7 +54,7 @@ class LlamaEngine:
             return
         self._primed.add(prefix)
         stamp = await asyncio.to_thread(self._weights.stat)
-        name = hashlib.sha256(f"{self._weights}{stamp.st_mtime_ns}{prefix}".encode()).hexdigest()[:32]
+        name = hashlib.sha256(f"{self._weights}{stamp.st_mtime_ns}{self._adapter}{prefix}".encode()).hexdigest()[:32]
         unfinished = f"{name}-{os.getpid()}"
         try:
             async with self.endpoint.client() as client:

@@ -1,5 +1,6 @@
 """A local vLLM, started for the run and stopped with it."""
 
+import json
 import logging
 import os
 import secrets
@@ -8,9 +9,12 @@ import sysconfig
 
 from ...core.errors import UsageError
 from ..endpoint import Endpoint
+from .adapter_folder import Adapter
 from .process import ServerProcess, free_port
 
 log = logging.getLogger(__name__)
+LORA_RANKS = (8, 16, 32, 64, 128, 256)
+"""The limits that vLLM can be given."""
 
 
 class VllmEngine:
@@ -21,10 +25,11 @@ class VllmEngine:
         if not program:
             raise UsageError('--vllm needs vLLM, on Linux with a GPU. In the project\'s folder: pip install ".[vllm]"')
         key, port = secrets.token_urlsafe(), free_port()
+        adapter = Adapter.at(model)
         command = [
             program,
             "serve",
-            model,
+            adapter.base if adapter else model,
             "--host",
             "127.0.0.1",
             "--port",
@@ -32,6 +37,10 @@ class VllmEngine:
             "--enable-prompt-tokens-details",
         ]
         command += ["--max-model-len", str(context)] if context else []
+        if adapter:
+            rank = next((rank for rank in LORA_RANKS if rank >= adapter.rank), adapter.rank)
+            named = json.dumps({"name": model, "path": str(adapter.folder)})
+            command += ["--enable-lora", "--max-lora-rank", str(rank), "--lora-modules", named]
         log.info("Starting vLLM with %s, which can take minutes", model)
         self.process = ServerProcess({"command": command, "port": port}, {"VLLM_API_KEY": key})
         self.process.wait_until_ready("vLLM", f"Lower --context, or run `vllm serve {model}` to see its whole log.")

@@ -15,7 +15,9 @@ from huggingface_hub.utils import httpx  # type: ignore[attr-defined]  # the hub
 
 from ...core.errors import UsageError, WebThinkerError
 from ..profiles import profile_for
+from .adapter_folder import Adapter
 from .convert import check_convertible, convert
+from .convert_adapter import convert_adapter
 
 log = logging.getLogger(__name__)
 PREFERRED_QUANTS = ("q4_0", "q4_k_m", "q4_k", "q5_k", "q8_0")
@@ -34,8 +36,9 @@ def gguf_for(model: str) -> Path:
                 raise UsageError(f"{model} is not a GGUF file. Give --model a .gguf file or a hub repository.")
         return path
     if (path / "config.json").is_file():
-        stamp = f"{path.resolve()}{[file.stat().st_mtime_ns for file in sorted(path.glob('*.safetensors'))]}"
-        return _once(hashlib.sha256(stamp.encode()).hexdigest()[:16], partial(_convert, path, path.name))
+        return _once(_stamp(path), partial(_convert, path, path.name))
+    if path.is_dir():
+        raise UsageError(f"{model} holds no model. Give --model the folder with config.json or adapter_config.json.")
     if path.suffix.lower() == ".gguf" or not re.fullmatch(r"\w[\w.-]*/[\w.-]+(:\w+)?", model):
         raise UsageError(
             f"There is no model file {model}. Give --model a GGUF file or a hub repository (owner/name), "
@@ -52,6 +55,19 @@ def gguf_for(model: str) -> Path:
             f"Could not fetch {model} ({str(error).strip().partition(chr(10))[0]}). Check the name, the network and "
             "the free disk space, set HF_ENDPOINT to a mirror, or give --model a GGUF file."
         ) from error
+
+
+def gguf_for_adapter(adapter: Adapter, base: Path) -> Path:
+    def make(folder: Path) -> Path:
+        convert_adapter(adapter, base, folder / "adapter.gguf")
+        return folder / "adapter.gguf"
+
+    return _once(_stamp(adapter.folder), make)
+
+
+def _stamp(folder: Path) -> str:
+    changed = [file.stat().st_mtime_ns for file in sorted(folder.glob("*.safetensors"))]
+    return hashlib.sha256(f"{folder.resolve()}{changed}".encode()).hexdigest()[:16]
 
 
 def _once(name: str, make: Callable[[Path], Path]) -> Path:

@@ -21,6 +21,7 @@ def serve_llama(job: dict[str, Any]) -> None:
 
     params = xllamacpp.CommonParams()
     params.model.path = job["path"]
+    params.lora_adapters = [xllamacpp.CommonAdapterLoraInfo(job["adapter"])] if job["adapter"] else []
     params.port = job["port"]
     params.api_keys = [job["key"]]
     params.n_ctx = job["context"]

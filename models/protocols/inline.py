@@ -1,6 +1,7 @@
 """The paper's protocol: actions and their results stand inside one unbroken thought, which the model continues."""
 
 import re
+from collections.abc import Sequence
 
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
 
@@ -133,6 +134,20 @@ def _call(action: Action, inside: str) -> Call:
     return {"id": "", "name": action.name, "args": {name: value for name, value in given if name}}
 
 
+def tagged(call: Call, action: Action) -> str:
+    if action is CHECK:
+        return CHECK_BEGUN + CHECK_STOP
+    given = (call["args"].get(name) for name in (action.argument, action.detail) if name)
+    inside = "\n".join(map(str, filter(None, given))) if action.argument else call_as_json(call)
+    return f"<|begin_{action.tag}|>{inside}<|end_{action.tag}|>"
+
+
+def stripped_stop(text: str, stops: Sequence[str]) -> str:
+    """The stop string that a server took off the end of this reply, if it ends in an open action."""
+    awaited = [f"<|end_{tag[1]}|>" for tag in ACTION.finditer(text) if tag.end() == len(text)]
+    return next((stop for stop in [CHECK_STOP] * text.endswith(CHECK_BEGUN) + awaited if stop in stops), "")
+
+
 def _written(exchange: Exchange, offer: Offer) -> str:
     text = exchange.turn.get("text", "")
     calls = exchange.turn.get("calls")
@@ -140,11 +155,9 @@ def _written(exchange: Exchange, offer: Offer) -> str:
         return text + "".join(f"\n\n({result})\n\n" for result in exchange.results)
     for call, result in zip(calls, exchange.results, strict=True):
         if (action := offer.action(call["name"])) is CHECK:
-            text += f"<|begin_{CHECK.tag}|>\n{result}\n<|end_{CHECK.tag}|>\n\n"
+            text += f"{tagged(call, CHECK)}\n{result}\n<|end_{CHECK.tag}|>\n\n"
         elif action:
-            given = (call["args"].get(name) for name in (action.argument, action.detail) if name)
-            inside = "\n".join(map(str, filter(None, given))) if action.argument else call_as_json(call)
-            text += f"<|begin_{action.tag}|>{inside}<|end_{action.tag}|>\n\n"
+            text += f"{tagged(call, action)}\n\n"
             tag = action.result_tag
             text += f"<|begin_{tag}|>\n{result}\n<|end_{tag}|>\n\n" if tag else f"({result})\n\n"
     return text

@@ -1,0 +1,1 @@
+"""Iterative online DPO on trajectories of the research graph."""

@@ -1,0 +1,169 @@
+"""A training's TOML file: its own keys and tables, beside any setting of webthinker.toml."""
+
+import difflib
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError
+
+from ..core.errors import UsageError
+from ..core.settings import read_toml, values_in
+
+Share = Annotated[float, Field(gt=0, le=1)]
+Positive = Annotated[float, Field(gt=0)]
+Names = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
+PATHS = ("corpus", "home", "record", "chromium", "output", "accelerate")
+PATHS_OR_NAMES = ("data", "held_out", "weights", "model", "aux_model", "judge_model")
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, str_min_length=1)
+
+
+class Steps(Table):
+    learning_rate: Positive
+    epochs: Positive = 1
+    batch: PositiveInt = 8
+    """For one step of the optimizer, over all devices."""
+    per_device: PositiveInt = 1
+
+
+class WarmStart(Steps):
+    learning_rate: Positive = 2e-4
+    model: str | None = None
+    base_url: str | None = None
+    """The teacher's. With neither, the trajectories are built from gold evidence."""
+    questions: PositiveInt | None = None
+    quote: bool = True
+    """Whether a gold answer follows the sentence that supports it."""
+
+
+class Dpo(Steps):
+    learning_rate: Positive = 2e-5
+    beta: Positive = 0.1
+    sft_weight: float = Field(0, ge=0)
+
+
+class Sampling(Table):
+    samples: int = Field(3, ge=2, le=64)
+    temperature: Positive = 0.7
+    top_p: Share = 0.8
+    top_k: PositiveInt = 20
+    repetition_penalty: Positive = 1.05
+
+
+class Pairs(Table):
+    correct: Share = 0.8
+    margin: Share = 0.05
+    length_ratio: float = Field(1.5, gt=1)
+    per_question: PositiveInt | None = None
+
+
+class Lora(Table):
+    rank: int = Field(16, ge=1, le=256)
+    modules: Names = []
+    """Empty for every linear layer."""
+
+
+class Config(Table):
+    data: Annotated[Names, Field(min_length=1)]
+    held_out: PositiveInt | Annotated[Names, Field(min_length=1)]
+    output: Path | None = None
+    rounds: int = Field(2, ge=0, le=100)
+    questions: PositiveInt | None = None
+    weights: str | None = None
+    max_length: int = Field(8192, ge=64, le=2**20)
+    reply_tokens: PositiveInt | None = None
+    concurrency: int | None = Field(None, ge=1, le=1024)
+    merge: bool = False
+    accelerate: Path | None = None
+    seed: int = Field(0, ge=0, lt=2**32)
+    warm_start: WarmStart | None = None
+    sampling: Sampling = Sampling()
+    pairs: Pairs = Pairs()
+    dpo: Dpo = Dpo()
+    lora: Lora = Lora()
+
+
+TABLES: dict[str, type[Table]] = {
+    "warm_start": WarmStart,
+    "sampling": Sampling,
+    "pairs": Pairs,
+    "dpo": Dpo,
+    "lora": Lora,
+}
+NEEDED = {
+    "data": 'Name the questions, as in data = "questions.jsonl".',
+    "held_out": "Give a file of questions to evaluate on, or how many to set aside, as in held-out = 150.",
+}
+
+
+def read_config(path: Path) -> tuple[Config, dict[str, Any]]:
+    """The training's own values, and the settings among them."""
+    if not path.is_file():
+        raise UsageError(f"There is no file {path}. Give a TOML file, such as examples/train-tiny.toml.")
+    table = _located(_with_plain_keys(read_toml(path), path), path.absolute().parent)
+    own = {key: table.pop(key) for key in Config.model_fields if key in table}
+    for key in table:
+        if homes := [
+            name for name, kind in TABLES.items() if key in kind.model_fields and key not in ("model", "base_url")
+        ]:
+            raise UsageError(f"In {path}, {_spelled(key)} belongs under [{_spelled(homes[-1])}]. Move it there.")
+    settings = values_in(table, path, [*Config.model_fields])
+    try:
+        config = Config.model_validate(own)
+    except ValidationError as error:
+        raise UsageError(f"{path}: {_explained(error.errors()[0])}") from error
+    if not (config.rounds or config.warm_start):
+        raise UsageError(f"{path} trains nothing. Give it rounds = 1 or more, or a [warm-start].")
+    if config.accelerate and not config.accelerate.is_file():
+        raise UsageError(f"There is no file {config.accelerate}. Give accelerate a file from `accelerate config`.")
+    return config, settings
+
+
+def _with_plain_keys(table: Mapping[str, Any], path: Path) -> dict[str, Any]:
+    plain: dict[str, Any] = {}
+    for key, value in table.items():
+        if (name := re.sub(r"[- ]", "_", key.lower())) in plain:
+            raise UsageError(f"{path} gives {_spelled(name)} twice. Delete one.")
+        plain[name] = _with_plain_keys(value, path) if isinstance(value, dict) and name in TABLES else value
+    return plain
+
+
+def _located(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """Paths are relative to the file, so that it means the same from any folder."""
+
+    def located(key: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [located(key, each) for each in value]
+        if isinstance(value, dict):
+            return _located(value, folder) if key in TABLES else value
+        if not (isinstance(value, str) and value.strip()):
+            return value
+        # Not Path's methods, which raise for an unknown user or an overlong name.
+        path = os.path.normpath(folder / os.path.expanduser(value))  # noqa: PTH111
+        return path if key in PATHS or (key in PATHS_OR_NAMES and os.path.exists(path)) else value  # noqa: PTH110
+
+    return {key: located(key, value) for key, value in table.items()}
+
+
+def _explained(fault: Mapping[str, Any]) -> str:
+    table, key = fault["loc"][:2] if fault["loc"][0] in TABLES and fault["loc"][1:] else ("", fault["loc"][0])
+    where = _spelled(f"{key} under [{table}]" if table else key)
+    if fault["type"] == "missing":
+        return f"{where} is missing. {NEEDED[key]}"
+    if fault["type"] == "model_type":
+        return f"{where} is a table. Write [{where}] on a line of its own, and its keys below."
+    if fault["type"] != "extra_forbidden":
+        return f"{where} cannot be {fault['input']!r}. {fault['msg'].replace('Input', 'It')}."
+    known = [*TABLES[table].model_fields]
+    if near := difflib.get_close_matches(key, known, 1, 0.8):
+        return f"{where} is unknown. Did you mean {_spelled(near[0])}?"
+    return f"{where} is unknown. That table takes {_spelled(', '.join(known))}; other keys go above the first table."
+
+
+def _spelled(name: str) -> str:
+    return name.replace("_", "-")

@@ -1,0 +1,134 @@
+"""Train an adapter with TRL, or merge one into its model."""
+
+import json
+import math
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import torch
+from datasets import Dataset
+from peft import LoraConfig, PeftModel, get_peft_model
+from transformers import AutoModelForCausalLM, AutoTokenizer, TrainerCallback, set_seed
+from trl import DPOConfig, DPOTrainer, SFTConfig, SFTTrainer
+
+from ..evals.folder import write_lines
+from .batches import Collator, read_whole_trajectories
+from .job import DATA, PROGRESS, UNFINISHED, Job
+
+CHECKPOINTS = "checkpoints"
+SAVES, MOST_UNSAVED_STEPS = 10, 20
+LONGEST_KEPT_WHOLE = 2048
+"""In tokens. For longer trajectories, activations are computed again and not kept."""
+REFERENCE = "ref"
+"""TRL's name for its frozen copy of the adapter."""
+
+
+class OwnTokensDPO(DPOTrainer):  # type: ignore[misc]
+    def _prepare_dataset(self, dataset: Any, *_: Any) -> Any:
+        return dataset  # tokenising the texts anew would not give the tokens that the model saw
+
+
+class Progress(TrainerCallback):  # type: ignore[misc]
+    def __init__(self, folder: Path) -> None:
+        self._file = folder / PROGRESS
+
+    def on_log(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        if state.is_world_process_zero:
+            losses = [line["loss"] for line in state.log_history if "loss" in line]
+            write_lines(self._file, [{"step": state.global_step, "steps": state.max_steps, "losses": losses}])
+
+    on_train_begin = on_log
+
+
+def fit(job: Job, folder: Path) -> None:
+    if job.kind == "merge":
+        model = PeftModel.from_pretrained(AutoModelForCausalLM.from_pretrained(job.weights, dtype="auto"), job.start)
+        model.merge_and_unload().save_pretrained(folder / UNFINISHED)
+        AutoTokenizer.from_pretrained(job.weights).save_pretrained(folder / UNFINISHED)
+        return
+    trainer = trainer_for(job, folder)
+    trainer.train(resume_from_checkpoint=_last_checkpoint(folder / CHECKPOINTS))
+    trainer.save_model(str(folder / UNFINISHED))
+    trainer.accelerator.wait_for_everyone()
+    if trainer.is_world_process_zero():
+        shutil.rmtree(folder / UNFINISHED / REFERENCE, ignore_errors=True)
+        (folder / UNFINISHED / "training_args.bin").unlink(missing_ok=True)
+        shutil.rmtree(folder / CHECKPOINTS)
+    trainer.accelerator.end_training()
+
+
+def trainer_for(job: Job, folder: Path) -> Any:
+    data = Dataset.from_json(str(folder / DATA), cache_dir=str(folder / CHECKPOINTS / "data"))
+    common, steps = _arguments(job, folder, len(data)), job.steps
+    if job.kind == "sft":
+        kind, arguments = SFTTrainer, SFTConfig(**common, dataset_kwargs={"skip_prepare_dataset": True})
+    else:
+        losses = {"sigmoid": 1.0} | ({"sft": steps.sft_weight} if steps.sft_weight else {})
+        arguments = DPOConfig(**common, beta=steps.beta, loss_type=[*losses], loss_weights=[*losses.values()])
+        kind = OwnTokensDPO
+    # After the arguments, which tell Transformers how the model is to be spread over the devices.
+    model = _model(job, torch.bfloat16 if arguments.bf16 else torch.float32)
+    config = model.config
+    may_share = config._attn_implementation == "sdpa" and not getattr(config, "sliding_window", None)
+    may_share = may_share and set(getattr(config, "layer_types", None) or []) <= {"full_attention"}
+    trainer = kind(
+        model,
+        args=arguments,
+        data_collator=Collator(may_share),
+        train_dataset=data,
+        processing_class=AutoTokenizer.from_pretrained(job.weights),
+        callbacks=[Progress(folder)],
+    )
+    read_whole_trajectories(model.get_base_model().base_model)
+    return trainer
+
+
+def _arguments(job: Job, folder: Path, rows: int) -> dict[str, Any]:
+    steps, on_gpu = job.steps, torch.cuda.is_available()
+    at_once = steps.per_device * int(os.environ.get("WORLD_SIZE", "1"))
+    accumulated = max(1, round(steps.batch / at_once))
+    total = math.ceil(steps.epochs * rows / (at_once * accumulated))
+    return {
+        "output_dir": str(folder / CHECKPOINTS),
+        "learning_rate": 0.0 if job.trial else steps.learning_rate,
+        "warmup_steps": total // 20,
+        "num_train_epochs": steps.epochs,
+        "max_steps": 1 if job.trial else -1,
+        "per_device_train_batch_size": steps.per_device,
+        "gradient_accumulation_steps": 1 if job.trial else accumulated,
+        "activation_checkpointing": job.max_length > LONGEST_KEPT_WHOLE,
+        "use_cpu": not on_gpu,
+        "bf16": torch.cuda.is_bf16_supported() if on_gpu else bool(torch.cpu.get_capabilities().get("avx512_bf16")),
+        "ddp_find_unused_parameters": False,
+        "router_aux_loss_coef": 0.0,
+        "remove_unused_columns": False,
+        "save_steps": max(1, min(total // SAVES, MOST_UNSAVED_STEPS)),
+        "save_total_limit": 2,
+        "logging_steps": 1,
+        "logging_nan_inf_filter": False,
+        "disable_tqdm": True,
+        "report_to": "none",
+        "seed": job.seed,
+    }
+
+
+def _model(job: Job, dtype: Any) -> Any:
+    set_seed(job.seed)
+    model = AutoModelForCausalLM.from_pretrained(job.weights, dtype=dtype)
+    if job.start:
+        return PeftModel.from_pretrained(model, job.start, is_trainable=True)
+    rank, modules = job.lora.rank, job.lora.modules or "all-linear"
+    return get_peft_model(model, LoraConfig(task_type="CAUSAL_LM", r=rank, lora_alpha=2 * rank, target_modules=modules))
+
+
+def _last_checkpoint(folder: Path) -> str | None:
+    for checkpoint in sorted(folder.glob("checkpoint-*"), key=lambda each: -int(each.name.rpartition("-")[2])):
+        with suppress(OSError, ValueError):
+            json.loads((checkpoint / "trainer_state.json").read_bytes())  # it is written last
+            # Beside another adapter, Transformers would not load the one that is trained.
+            shutil.rmtree(checkpoint / REFERENCE, ignore_errors=True)
+            return str(checkpoint)
+    return None

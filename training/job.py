@@ -1,0 +1,24 @@
+"""What a trainer's process is asked to do, and the files by which it answers."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from .config import Dpo, Lora
+
+JOB, DATA, PROGRESS, UNFINISHED = "job.json", "tokens.jsonl", "progress.json", "unfinished"
+
+
+class Job(BaseModel):
+    kind: Literal["sft", "dpo", "merge"]
+    weights: str
+    start: Path | None
+    """The adapter to go on from, which in DPO is also the reference."""
+    lora: Lora
+    steps: Dpo
+    """Supervised training reads only part of it."""
+    max_length: int
+    seed: int
+    trial: bool = False
+    """It takes a step that changes nothing."""

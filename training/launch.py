@@ -1,0 +1,132 @@
+"""Start the trainer's processes, on this machine and on those that follow it, and show how far they are."""
+
+import json
+import logging
+import math
+import os
+import subprocess
+import sys
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+from tqdm import tqdm
+
+from ..core.errors import UsageError, WebThinkerError
+from ..evals.folder import write_lines
+from .job import JOB, PROGRESS, UNFINISHED, Job
+
+log = logging.getLogger(__name__)
+ANNOUNCEMENT = ".announcement"
+POLL_SECONDS = 0.5
+OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "sigkill")
+LESS_MEMORY = "Lower max-length, per-device or the LoRA rank, or spread the model over more GPUs with accelerate."
+
+
+@dataclass(frozen=True)
+class Launcher:
+    output: Path
+    accelerate: Path | None
+    threads: int | None
+
+    @property
+    def processes(self) -> int:
+        return self._number("num_processes")
+
+    @property
+    def machines(self) -> int:
+        return self._number("num_machines")
+
+    def _number(self, key: str) -> int:
+        try:
+            return int(yaml.safe_load(self.accelerate.read_bytes())[key]) if self.accelerate else 1
+        except (yaml.YAMLError, KeyError, TypeError, ValueError) as error:
+            raise UsageError(f"{self.accelerate} gives no {key}. Write it with `accelerate config`.") from error
+
+    def run(self, title: str, job: Job, folder: Path) -> Path:
+        """Blocks. Returns the folder of what was made."""
+        (folder / JOB).write_text(job.model_dump_json(indent=1), "utf-8")
+        spread = job.kind != "merge"
+        if spread:
+            self.announce(folder)
+        every = 0.1 if sys.stderr.isatty() else 10
+        with self._started(folder, 0, spread) as process, tqdm(desc=title, unit="step", mininterval=every) as bar:
+            while process.poll() is None:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(POLL_SECONDS)
+                _show(_read(folder / PROGRESS), bar)
+        if process.returncode:
+            raise _failure(title, folder / "machine-0.log", process.returncode)
+        if not all(map(math.isfinite, _read(folder / PROGRESS).get("losses", []))):
+            raise WebThinkerError(f"{title}: the loss is no longer a number. Lower the learning-rate.")
+        return folder / UNFINISHED
+
+    def announce(self, folder: Path | None) -> None:
+        """To the other machines: the job to join, or that there will be no more."""
+        job = folder and str(folder.relative_to(self.output))
+        write_lines(self.output / ANNOUNCEMENT, [{"job": job, "id": uuid.uuid4().hex}])
+
+    def follow(self, rank: int) -> None:
+        """Joins each job that machine 0 announces in the folder that they share."""
+        log.info("Machine %d is waiting for machine 0 to train in %s", rank, self.output)
+        file = self.output / ANNOUNCEMENT
+        # An end that was announced before we came is that of an earlier training.
+        handled = latest if not (latest := _read(file)).get("job") else {}
+        while True:
+            while (latest := _read(file)) in (handled, {}):
+                time.sleep(POLL_SECONDS)
+            if not (handled := latest)["job"]:
+                return
+            log.info("Joining %s", latest["job"])
+            with self._started(self.output / latest["job"], rank, spread=True) as process:
+                while process.poll() is None and _read(file) == latest:
+                    time.sleep(POLL_SECONDS)
+
+    @contextmanager
+    def _started(self, folder: Path, rank: int, spread: bool) -> Iterator["subprocess.Popen[bytes]"]:
+        command, environment = [sys.executable], dict(os.environ)
+        if self.accelerate and spread:
+            command += ["-m", "accelerate.commands.launch", "--config_file", str(self.accelerate)]
+            command += ["--machine_rank", str(rank)]
+        else:
+            # One process that sees several GPUs would copy the model to each, which TRL refuses.
+            environment["CUDA_VISIBLE_DEVICES"] = environment.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0]
+        environment |= {"OMP_NUM_THREADS": str(self.threads)} if self.threads else {}
+        command += ["-m", f"{__package__}.worker", str(folder)]
+        with (
+            (folder / f"machine-{rank}.log").open("wb") as file,
+            subprocess.Popen(command, stdin=subprocess.PIPE, stdout=file, stderr=file, env=environment) as process,
+        ):
+            try:
+                yield process
+            finally:
+                process.terminate()
+
+
+def _read(file: Path) -> dict[str, Any]:
+    return dict(json.loads(file.read_bytes())) if file.exists() else {}
+
+
+def _show(progress: dict[str, Any], bar: "tqdm[Any]") -> None:
+    if not progress:
+        return
+    if bar.total is None:  # loading the model says nothing about the pace
+        bar.reset(progress["steps"])
+        bar.n = bar.last_print_n = bar.initial = progress["step"]
+    if progress["step"] > bar.n:
+        bar.set_postfix_str(f"loss {progress['losses'][-1]:.3f}", refresh=False)
+        bar.update(progress["step"] - bar.n)
+
+
+def _failure(title: str, file: Path, status: int) -> WebThinkerError:
+    text = file.read_text("utf-8", "replace")
+    if status == -9 or any(sign in text.lower() for sign in OUT_OF_MEMORY):
+        return WebThinkerError(f"{title}: the trainer ran out of memory, or was killed. {LESS_MEMORY} Its log: {file}")
+    errors = [line for line in text.splitlines() if "Error: " in line and "ChildFailedError" not in line]
+    cause = errors[0].strip()[:300] if errors else f"status {status}"
+    return WebThinkerError(f"{title}: the trainer failed ({cause}). The same command carries on. Its log: {file}")

@@ -1,0 +1,155 @@
+"""The model under training, with one adapter or another, as an agent of the research graph."""
+
+import asyncio
+import hashlib
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from transformers import AutoTokenizer
+
+from ..core.effort import EFFORTS
+from ..core.errors import UsageError
+from ..core.settings import Settings
+from ..models.backend import KEY_VARIABLE, Backend, connect, stop_engines
+from ..models.embedded.adapter_folder import WEIGHTS, Adapter
+from ..models.profiles import DEFAULT_MODEL, Profile
+from ..models.server import ServerChatModel
+from ..models.trained import profile_of
+from ..nodes.agent import Agent, Role
+from ..nodes.casting import aux_role
+from .chat_format import with_chat_format
+from .config import Config
+
+NEEDS_RAW_PROMPTS = (
+    "Training must know the very tokens that the model saw, and so needs vLLM or the embedded engine. "
+    "{} is neither. Start vLLM there, or leave out base-url."
+)
+
+
+@dataclass(frozen=True)
+class Policy:
+    adapter: Path | None
+    """None for the model as it was given."""
+    key: str
+    """It changes with the weights."""
+
+    @classmethod
+    def of(cls, adapter: Path) -> Self:
+        with (adapter / WEIGHTS).open("rb") as file:
+            return cls(adapter, hashlib.file_digest(file, "sha256").hexdigest()[:16])
+
+
+@dataclass
+class Student:
+    base: Agent
+    weights: str
+    tokenizer: Any
+    profile: Profile
+    """How it is prompted: in training, and afterwards."""
+    untrained: Policy
+    reply_tokens: int | None
+    _running: object = None
+
+    @property
+    def end_of_turn(self) -> str:
+        assert self.profile.chat_format
+        return str(
+            self.tokenizer.decode(self.tokenizer.encode(self.profile.chat_format.end, add_special_tokens=False)[0])
+        )
+
+    async def agent(self, policy: Policy, sampling: Mapping[str, Any] | None = None) -> Agent:
+        settings = self.base.settings
+        await self.make_room(policy)
+        model = settings.model if policy == self.untrained else str(policy.adapter)
+        if settings.base_url and policy.adapter and policy != self.untrained:
+            chat = (await self.base.role.backend()).chat
+            assert isinstance(chat, ServerChatModel)
+            # A name of its own, since vLLM's prefix cache tells adapters apart by name.
+            await chat.endpoint.load_adapter(model := f"webthinker-{policy.key}", policy.adapter)
+        steady = Role(settings, model, adjust=self._prompted)
+        role = replace(steady, adjust=lambda backend: replace(self._prompted(backend), fields=sampling or {}))
+        await role.backend()
+        return replace(self.base, role=role, aux_role=aux_role(steady))
+
+    async def make_room(self, user: object) -> None:
+        """A model that we started gives its memory up to the next one, or to the trainer."""
+        if user != self._running:
+            await asyncio.to_thread(stop_engines)
+        self._running = user
+
+    def _prompted(self, backend: Backend) -> Backend:
+        profile = self.profile
+        assert isinstance(backend.chat, ServerChatModel)
+        assert profile.protocol
+        effort = EFFORTS[profile.effort or "medium"]
+        thinking = bool(profile.thinking) if profile.protocol == "guided" else profile.thinking
+        return replace(
+            backend,
+            chat=backend.chat.model_copy(update={"chat_format": profile.chat_format, "thinking": thinking}),
+            profile=profile,
+            protocol=profile.protocol,
+            thinking=thinking,
+            effort=replace(effort, reply_tokens=self.reply_tokens or effort.reply_tokens),
+        )
+
+
+async def student_for(agent: Agent, config: Config) -> Student:
+    settings = agent.settings
+    if settings.protocol == "tools":
+        raise UsageError(
+            "Under the tools protocol the server writes the prompt, so it cannot be trained on. Use inline."
+        )
+    if settings.explorer_model:
+        raise UsageError("One model learns both to think and to explore. Leave out explorer-model.")
+    name = await _served(settings) if settings.base_url else settings.model or DEFAULT_MODEL
+    adapter = await asyncio.to_thread(Adapter.at, name)
+    weights = config.weights or (adapter.base if adapter else name)
+    weights = await asyncio.to_thread(_absolute, weights)
+    tokenizer = await asyncio.to_thread(_tokenizer, weights)
+    found = await asyncio.to_thread(profile_of, name, weights)
+    profile = _as_asked(with_chat_format(found, tokenizer, weights), settings)
+    untrained = await asyncio.to_thread(Policy.of, adapter.folder) if adapter else Policy(None, weights)
+    return Student(agent, weights, tokenizer, profile, untrained, config.reply_tokens)
+
+
+async def _served(settings: Settings) -> str:
+    """Where the server took its model from."""
+    backend = await connect(settings, settings.model, KEY_VARIABLE)
+    assert isinstance(backend.chat, ServerChatModel)
+    card = next((card for card in await backend.chat.endpoint.models() if card["id"] == backend.name), None)
+    if not card:
+        raise UsageError(f"{backend.engine} does not list {backend.name}. Give model a name that it serves.")
+    if card.get("owned_by") != "vllm":
+        raise UsageError(NEEDS_RAW_PROMPTS.format(backend.engine))
+    return str(card.get("root") or backend.name)
+
+
+def _absolute(weights: str) -> str:
+    """An adapter names its base, and may be used from any folder."""
+    return os.path.abspath(path) if os.path.exists(path := os.path.expanduser(weights)) else weights  # noqa: PTH100, PTH110, PTH111
+
+
+def _tokenizer(weights: str) -> Any:
+    try:
+        return AutoTokenizer.from_pretrained(weights)
+    except (OSError, ValueError) as error:
+        raise UsageError(
+            f"Could not read a model to train at {weights}. Set weights to its folder or hub repository, with "
+            "safetensors: a GGUF file cannot be trained."
+        ) from error
+
+
+def _as_asked(profile: Profile, settings: Settings) -> Profile:
+    on_a_server = settings.base_url or settings.vllm
+    return replace(
+        profile,
+        protocol=settings.protocol or profile.protocol or "inline",
+        effort=settings.effort or profile.effort or ("medium" if on_a_server else "low"),
+        thinking=profile.thinking if settings.thinking is None else settings.thinking,
+        examples=profile.examples if settings.examples is None else settings.examples,
+        # Greedy decoding sends a long thought in circles.
+        sampling=profile.sampling or ({"temperature": 0.6} if profile.thinks else {"temperature": 0}),
+    )

@@ -1,0 +1,87 @@
+"""How good each trajectory's answer or report is, from 0 to 1."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+from ..evals.folder import Journal, digest
+from ..evals.grading import Grader
+from ..evals.results.scales import SCALES
+from ..evals.results.scored import Scored
+from ..models.backend import JUDGE_KEY_VARIABLE
+from ..nodes.casting import side_role
+from .policy import Student
+from .questions import Question
+from .rollout import Samples
+from .trajectory import Trajectory
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Graded:
+    trajectory: Trajectory
+    scores: Mapping[str, float | None]
+
+    @property
+    def quality(self) -> float | None:
+        """None where the judge failed."""
+        scores = self.scores
+        if "overall" not in scores:
+            return next(scores[name] for name in ("judged", "choice", "f1") if name in scores)
+        if scores["overall"] is None:
+            return None
+        supported = (scores["claims_cited"] or 0) * (scores["citation_accuracy"] or 0)
+        return fmean([scores["overall"] / SCALES["overall"].top, supported])
+
+
+async def grade(
+    student: Student, questions: Sequence[Question], samples: Samples, folder: Path, at_once: int
+) -> list[list[Graded]]:
+    kept, settings = Journal(folder / "scores.jsonl"), student.base.settings
+    runs = [
+        Scored(
+            str(sample),
+            each.item.row,
+            0,
+            each.item.question,
+            {},
+            answer=trajectory["answer"],
+            error=trajectory["error"],
+        )
+        for each, own in zip(questions, samples, strict=True)
+        for sample, trajectory in enumerate(own)
+    ]
+    # Once all are graded they stay so, or a judge's second try would change pairs that were already trained on.
+    key = digest([settings.judge_model, bool(settings.judge_base_url), [(run.row, run.answer) for run in runs]])
+    if key not in kept.rows:
+        scored = await _scored(student, questions, runs, kept, at_once)
+        if unjudged := [run for run in scored if run.unjudged]:
+            log.warning("%d of %d runs are unjudged, and left out: %s", len(unjudged), len(runs), unjudged[0].unjudged)
+        kept.add(key, {f"{run.row}-{run.system}": run.scores for run in scored})
+    return [
+        [Graded(trajectory, kept.rows[key][f"{each.item.row}-{sample}"]) for sample, trajectory in enumerate(own)]
+        for each, own in zip(questions, samples, strict=True)
+    ]
+
+
+async def _scored(
+    student: Student, questions: Sequence[Question], runs: Sequence[Scored], kept: Journal, at_once: int
+) -> list[Scored]:
+    agent, settings = student.base, student.base.settings
+    items = {each.item.row: each.item for each in questions if each.mode == "ask"}
+    answers, reports = [run for run in runs if run.row in items], [run for run in runs if run.row not in items]
+    named = bool(settings.judge_model or settings.judge_base_url)
+    judge = None
+    if named or reports:
+        # Never the policy, whose standards would move with its training.
+        role = side_role(agent.role, settings.judge_model, settings.judge_base_url, "Judge", JUDGE_KEY_VARIABLE)
+        role = role if named else agent.aux_role
+        if not role.settings.base_url:
+            await student.make_room("judge")
+        judge = await role.backend()
+    scored = await Grader(judge if named else None, kept, at_once, settings.record).answers(answers, items)
+    by_model = settings.checker != "lexical"
+    return scored + await Grader(judge, kept, at_once, settings.record).reports(reports, agent.library, by_model)

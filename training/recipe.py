@@ -1,0 +1,63 @@
+"""Set a training up, run it, and keep its best model."""
+
+import asyncio
+import logging
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..core.errors import WebThinkerError
+from ..core.settings import Settings
+from ..evals.datasets.corpus import write_corpus
+from ..evals.folder import write_lines
+from ..evals.setting_up import agent_without_answers
+from ..models.backend import stop_engines
+from .config import Config
+from .folder import FORMAT, claimed
+from .launch import Launcher
+from .loop import Loop
+from .plot import draw
+from .policy import student_for
+from .questions import Split, split_for
+from .results import Stage, as_json, best_of
+from .teaching import teachable
+from .trainer import Trainer
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Trained:
+    stages: list[Stage]
+    best: Stage
+    model: Path
+    plot: Path
+
+
+async def train(config: Config, settings: Settings, launcher: Launcher) -> Trained:
+    split, output = await asyncio.to_thread(split_for, config), launcher.output
+    if config.warm_start:
+        teachable(split.training, config.warm_start)
+    with claimed(output):
+        log.info("Training in %s", output)
+        student = await student_for(agent_without_answers(_for_runs(settings, split, output)), config)
+        trainer = Trainer(student, config, launcher)
+        unchanged = await asyncio.to_thread(trainer.try_a_step)
+        stages = await Loop(config, split, student, trainer, output).stages()
+        await asyncio.to_thread(stop_engines)
+        launcher.announce(None)
+        if len(stages) == 1:
+            raise WebThinkerError("Nothing was trained, since the first round made no pairs.")
+        if (best := best_of(stages)) is stages[0]:
+            log.warning("No stage did better than the model as it was given, so the result behaves as that does")
+        model = await asyncio.to_thread(trainer.publish, unchanged if best is stages[0] else best.policy)
+        write_lines(output / "results.json", [{"format": FORMAT, "rounds": as_json(stages), "best": best.name}])
+        await asyncio.to_thread(draw, stages, plot := output / "rounds.png")
+        return Trained(stages, best, model, plot)
+
+
+def _for_runs(settings: Settings, split: Split, output: Path) -> Settings:
+    if split.whole.documents and not settings.corpus and settings.search in ((), ("local",)):
+        settings = replace(settings, corpus=write_corpus(split.whole, output), search_url=None)
+    # A model's check of its own answer changes no score, and would take a call in every run.
+    checker = settings.checker or "lexical"
+    return replace(settings, home=output / "home", database=None, review_plan=False, run_id=None, checker=checker)

@@ -1,0 +1,130 @@
+"""A teacher's run, as the student would have read and written it. The teacher may use any protocol and template."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from langchain_core.messages import AIMessage
+
+from ..core.entries import Call, Entry, Final, Fold, Turn
+from ..core.transcript import Transcript
+from ..models.backend import Backend
+from ..models.protocols import ADAPTERS, forms, guided, inline
+from ..models.protocols.base import Offer
+from ..models.server import ServerChatModel
+from ..nodes.agent import Agent
+from ..nodes.casting import explorer_for
+from ..nodes.offering import offer_for
+from ..nodes.prompting import Prompter
+from .trajectory import Context, add_turn
+
+THINK_TAG = re.compile("</?think>")
+MARK = re.compile(r" ?\[(\d+)\]")
+
+
+@dataclass
+class Retelling:
+    """Its methods block while they load pages."""
+
+    backend: Backend
+    end_of_turn: str
+    contexts: list[Context] = field(default_factory=list)
+
+    def add(self, agent: Agent, entries: Sequence[Entry]) -> None:
+        """Malformed turns are left out, and each call gets a turn of its own."""
+        source, told = Transcript(entries), list[Entry]()
+        for index, entry in enumerate(entries):
+            if entry["kind"] in ("question", "plan"):
+                told.append(entry)
+            if entry["kind"] != "turn":
+                continue
+            for outcome in source.outcomes_of(index):
+                call, thought = entry["calls"][outcome["call"]], _thought(entry) * (outcome["call"] == 0)
+                told.append(entry if entry.get("seeded") else self._turn(agent, told, thought, call=call))
+                told.append({**outcome, "turn": len(told) - 1, "call": 0})
+                if "exploration" in outcome and (explorer := explorer_for(agent)):
+                    self.add(explorer, outcome["exploration"])
+            if "final" in entry:
+                self._turn(agent, told, _thought(entry), final=entry["final"], closing="closing" in entry)
+
+    def _turn(
+        self,
+        agent: Agent,
+        told: Sequence[Entry],
+        thought: str,
+        call: Call | None = None,
+        final: Final | None = None,
+        closing: bool = False,
+    ) -> Turn:
+        backend, transcript = self.backend, Transcript(told)
+        is_guided = backend.protocol == "guided"
+        offer = replace(offer_for(agent, transcript, is_guided), closing=closing)
+        request = Prompter(agent, transcript, backend).request(offer, Fold(results=0, thoughts=0))
+        if is_guided:
+            text = forms.as_lines(_guided_call(call, thought, offer) if call else _guided_final(final, offer))
+        elif call:
+            action = offer.action(call["name"])
+            assert action
+            text = f"{thought}\n\n" * bool(thought) + inline.tagged(call, action)
+        else:
+            text = f"{thought}\n</think>\n\n" * request.in_thought + _inline_final(final, offer)
+        assert isinstance(backend.chat, ServerChatModel)
+        prompt = backend.chat.request(request.messages)[1]["prompt"]
+        ending = self.end_of_turn * (is_guided or not call)
+        add_turn(self.contexts, "explorer" if agent.exploring else "main", prompt, text + ending)
+        parsed = ADAPTERS[backend.protocol].parse(
+            AIMessage(text), replace(offer, in_thought=request.in_thought), backend
+        )
+        parsed.pop("fault", None)
+        return {**parsed, "kind": "turn", "calls": [call] if call else []}
+
+
+def _thought(turn: Turn) -> str:
+    text = turn.get("text", "")
+    text = text.rpartition("</think>")[0] if "final" in turn else text
+    return THINK_TAG.sub("", f"{turn.get('reasoning', '')}\n{text}").strip()
+
+
+def _inline_final(final: Final | None, offer: Offer) -> str:
+    assert final
+    if offer.exploring:
+        return "\n".join(filter(None, ("**Final Information**", final["answer"], final["explanation"])))
+    if offer.outline:
+        return f"{inline.FINISHED}."
+    return f"{final['explanation']}\n\n\\boxed{{{final['answer']}}}".lstrip()
+
+
+def _guided_call(call: Call, thought: str, offer: Offer) -> forms.Filled:
+    action, args = offer.action(call["name"]), call["args"]
+    assert action
+    wanted = str(args.get(action.argument, "")) if action.argument else json.dumps(args, ensure_ascii=False)
+    lines = [_line(guided.MISSING, str(args.get("intent") or wanted)), (action.label, " ".join(wanted.split()))]
+    lines += [_line(guided.INSTRUCTIONS, args["instructions"])] if args.get("instructions") else []
+    if offer.outline or not offer.searched:
+        return lines
+    return [_found(thought or "Not yet what is asked.", offer), _line(guided.ASKED, offer.question), *lines]
+
+
+def _guided_final(final: Final | None, offer: Offer) -> forms.Filled:
+    assert final
+    if offer.outline:
+        return [(guided.MISSING.label, "Nothing."), (guided.FINISH.label, guided.FINISH.choices[0])]
+    explanation = final["explanation"] or final["answer"]
+    sources = "".join(f"[{number}]" for number in dict.fromkeys(MARK.findall(explanation)))
+    return [
+        _found(explanation, offer),
+        _line(guided.ASKED, offer.question),
+        _line(guided.ANSWER, final["answer"] or MARK.sub("", explanation)),
+        *[(guided.SOURCES.label, sources)] * bool(sources),
+    ]
+
+
+def _found(text: str, offer: Offer) -> tuple[str, str]:
+    """It begins with a passage's number."""
+    numbers = MARK.findall(text) or [*(offer.fresh or offer.citable)]
+    return _line(guided.FOUND, "".join(f"[{number}] " for number in numbers[:1]) + MARK.sub("", text))
+
+
+def _line(line: forms.Line, text: str) -> tuple[str, str]:
+    return line.label, " ".join(text.split())[: line.longest]

@@ -1,0 +1,111 @@
+"""Run the research graph for many questions, and keep each trajectory as it ends."""
+
+import asyncio
+import logging
+import tempfile
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..core.entries import Entry
+from ..core.errors import StorageError, UnusableReplies, WebThinkerError
+from ..evals.folder import Journal
+from ..evals.jsonl import read_rows
+from ..evals.methods.attempt import failure, search_outage
+from ..evals.methods.trace import steps_of
+from ..evals.working import work_through
+from ..graphs.research import graph_of
+from ..models.endpoint import ContextOverflow
+from ..nodes.agent import Agent
+from .questions import Question
+from .trajectory import Trajectory, contexts_in, trajectory_of
+
+log = logging.getLogger(__name__)
+Roll = Callable[[Question], Awaitable[Trajectory]]
+Samples = list[list[Trajectory]]
+"""For each question."""
+
+
+@dataclass(frozen=True)
+class Run:
+    entries: list[Entry]
+    answer: str
+    error: str
+
+
+async def run(agent: Agent, question: Question) -> Run:
+    """The model's failure is the run's `error`. An outage is raised, as it says nothing about the model."""
+    given = {"question": question.item.question, "mode": question.mode}
+    text = "report" if question.mode == "report" else "answer"
+    entries: list[Entry] = []
+    answer = ""
+    try:
+        async for state in graph_of(agent).astream(given, stream_mode="values", output_keys=["transcript", text]):
+            entries, answer = state.get("transcript", []), state.get(text, "")
+    except (UnusableReplies, ContextOverflow) as error:
+        return Run(entries, "", failure(error))
+    if outage := search_outage(await steps_of(entries, agent.store)):
+        raise WebThinkerError(outage)
+    return Run(entries, answer, "")
+
+
+async def recorded(agent: Agent, end_of_turn: str, question: Question) -> Trajectory:
+    with tempfile.TemporaryDirectory() as folder:
+        record = Path(folder, "calls.jsonl")
+        done = await run(replace(agent, settings=replace(agent.settings, record=record)), question)
+        calls = await asyncio.to_thread(_calls, record, agent.settings.record)
+    return trajectory_of(done.entries, done.answer, done.error, contexts_in(calls, end_of_turn))
+
+
+def _calls(record: Path, users_record: Path | None) -> list[dict[str, object]]:
+    record.touch()
+    if users_record:
+        with users_record.open("ab") as file:
+            file.write(record.read_bytes())
+    return read_rows(record)
+
+
+async def collect(
+    title: str,
+    folder: Path,
+    questions: Sequence[Question],
+    samples: int,
+    prepare: Callable[[], Awaitable[Roll]],
+    at_once: int,
+) -> Samples:
+    """`prepare` loads the model, and is called only if something is left to do."""
+    kept = Journal(folder / "trajectories.jsonl")
+    keys = [[f"{question.key}-{sample}" for sample in range(samples)] for question in questions]
+    jobs = {key: question for question, own in zip(questions, keys, strict=True) for key in own}
+    if jobs.keys() - kept.rows.keys():
+        await _work(title, jobs, kept, await prepare(), at_once)
+    return [[kept.rows[key] for key in own] for own in keys]
+
+
+async def _work(title: str, jobs: dict[str, Question], kept: Journal, roll: Roll, at_once: int) -> None:
+    failures: dict[str, str] = {}
+
+    async def work(key: str) -> str:
+        try:
+            kept.add(key, await roll(jobs[key]))
+        except StorageError:
+            raise
+        except WebThinkerError as error:
+            if f"failed-{key}" in kept.rows:
+                log.warning("Counted as failed: %s (%s)", jobs[key].item.question[:80], error)
+                kept.add(key, trajectory_of([], "", str(error), []))
+                return ""
+            failures[key] = str(error)
+            return str(error)
+        return ""
+
+    for _ in range(2):
+        waiting = [key for key in jobs if key not in kept.rows]
+        await work_through(title, waiting, work, at_once, len(jobs) - len(waiting))
+    if left := [key for key in jobs if key not in kept.rows]:
+        for key in left:
+            kept.add(f"failed-{key}", True)
+        raise WebThinkerError(
+            f"{title}: {len(left)} of {len(jobs)} runs failed twice, the last with: {failures[left[-1]]} "
+            "The same command carries on, and counts them as wrong if they fail again."
+        )

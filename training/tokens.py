@@ -1,0 +1,89 @@
+"""A trajectory as the tokens that the model saw, with a mark on those that it wrote."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Any
+
+from typing_extensions import TypedDict
+
+from ..core.errors import UsageError
+from .trajectory import Context, Trajectory
+
+log = logging.getLogger(__name__)
+
+
+class Tokens(TypedDict):
+    ids: list[int]
+    own: list[int]
+    """1 for the model's own. Instructions, questions and tool results have 0."""
+
+
+@dataclass
+class Sieve:
+    """Passes the trajectories that can be trained on whole. A cut one would be judged by an ending that it lacks."""
+
+    tokenizer: Any
+    max_length: int
+    seen: int = 0
+    overlong: list[int] = field(default_factory=list)
+    miscounted: int = 0
+
+    def passes(self, trajectory: Trajectory) -> bool:
+        self.seen += 1
+        length = sum(len(each["ids"]) for each in tokens_of(trajectory, self.tokenizer))
+        if any(map(self._is_miscounted, trajectory["contexts"])):
+            self.miscounted += 1
+            return False
+        self.overlong += [length] * (length > self.max_length)
+        return 0 < length <= self.max_length
+
+    def report(self, stage: str) -> None:
+        if self.miscounted > self.seen / 2:
+            raise UsageError(
+                f"{stage}: the server and the tokenizer of {self.tokenizer.name_or_path} count the tokens of "
+                f"{self.miscounted} of {self.seen} trajectories differently. Set weights to the model that is served."
+            )
+        if self.miscounted:
+            log.warning(
+                "%s: %d trajectories are left out, which the server tokenised differently", stage, self.miscounted
+            )
+        if self.overlong:
+            log.warning(
+                "%s: %d of %d trajectories are longer than max-length (%d tokens; the longest has %d), and are left "
+                "out. Raise max-length, or lower max-steps or effort.",
+                *(stage, len(self.overlong), self.seen, self.max_length, max(self.overlong)),
+            )
+
+    def _is_miscounted(self, context: Context) -> bool:
+        return context["counted"] not in (0, len(self.tokenizer.encode("".join(context["pieces"][:-1]))))
+
+
+def tokens_of(trajectory: Trajectory, tokenizer: Any) -> list[Tokens]:
+    return [tokens for context in trajectory["contexts"] for tokens in _sequences(context["pieces"], tokenizer)]
+
+
+def _sequences(pieces: Sequence[str], tokenizer: Any) -> Iterator[Tokens]:
+    """Usually one. But a prompt's last tokens may merge with its reply's first when both are read again, and then
+    that reply gets a sequence of its own, after the tokens that it was really written after."""
+    text, ends = "".join(pieces), [*accumulate(map(len, pieces))]
+    replies = [(tokenizer.encode(text[:start]), start, end) for start, end in zip(ends[::2], ends[1::2], strict=True)]
+    while replies:
+        prompt, start, end = replies.pop()
+        offsets = tokenizer(text[:start], return_offsets_mapping=True)["offset_mapping"]
+        own, apart = [0] * len(prompt), []
+        for reply in replies:
+            before, _, its_end = reply
+            if prompt[: len(before)] != before:
+                apart.append(reply)
+                continue
+            for index in range(len(before), len(prompt)):
+                if offsets[index][0] >= its_end:
+                    break
+                own[index] = 1
+        ids = tokenizer.encode(text[:end])
+        if ids[: len(prompt)] != prompt:
+            ids = prompt + tokenizer.encode(text[start:end], add_special_tokens=False)
+        yield Tokens(ids=ids, own=own + [1] * (len(ids) - len(prompt)))
+        replies = apart
