@@ -17,8 +17,9 @@ class TrainCommand(Commands):
         settings = Settings.load(**values | given_settings(arguments))
         output = arguments.output or config.output or settings.folder / "training" / arguments.config.stem
         with needs_extra("train", "Training"):
-            from ..training.launch import Launcher
+            from ..training.launch import Launcher, check_installed
 
+            check_installed()
             launcher = Launcher(output.expanduser().absolute(), config.accelerate, settings.threads)
             if rank := arguments.machine_rank:
                 if not 0 < rank < launcher.machines:

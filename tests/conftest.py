@@ -2,11 +2,12 @@ import json
 import os
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 from hypothesis import settings as hypothesis_settings
 
-from support import reports
+from support import reports, training
 from support.hub import TINY
 from support.postgres import Postgres, binaries
 from support.processes import Serve
@@ -206,3 +207,31 @@ def report(settings):
         return await research_graph(settings(**overrides)).ainvoke({"question": topic, "mode": "report"})
 
     return run
+
+
+@pytest.fixture(scope="session")
+def toy(tmp_path_factory):
+    """The folder of a model with random weights, small enough to train in a test."""
+    return training.make_toy(tmp_path_factory.mktemp("toy"))
+
+
+@pytest.fixture
+def vllm(toy):
+    server = training.Vllm(toy)
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def recipe(vllm):
+    """Writes a training's file for the scripted vLLM, with any further keys and tables."""
+    training.save_lights("lights.json")
+
+    def write(tables="", **keys):
+        usual = {"base_url": vllm.base_url, "model": "toy", "data": "lights.json", "held_out": 2, "output": "out"}
+        usual |= {"rounds": 1, "max_length": 1400, "concurrency": 1, "effort": "low", "threads": 1, "explorer": False}
+        lines = [f"{key} = {json.dumps(value)}" for key, value in (usual | keys).items() if value is not None]
+        Path("train.toml").write_text("\n".join([*lines, tables]))
+        return "train.toml"
+
+    return write

@@ -68,6 +68,35 @@ def test_converted_weights_still_know_things(tiny):
     assert reply["choices"][0]["text"].startswith(" Friday, Saturday")
 
 
+def test_an_adapter_changes_the_engines_predictions_as_it_changes_pytorchs(tiny, tmp_path):
+    import torch
+    from peft import LoraConfig, get_peft_model
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    from webthinker.models.embedded.llama import LlamaEngine
+
+    prompt = "Monday, Tuesday, Wednesday, Thursday,"
+    torch.manual_seed(0)
+    config = LoraConfig(r=4, lora_alpha=2, target_modules="all-linear", init_lora_weights=False)
+    model = get_peft_model(AutoModelForCausalLM.from_pretrained(TINY, dtype=torch.float32), config)
+    model.save_pretrained(tmp_path / "adapter")
+    engine = LlamaEngine(str(tmp_path / "adapter"), 512, 1)
+    body = {"prompt": prompt, "max_tokens": 1, "temperature": 0, "logprobs": 20}
+    with httpx.Client(trust_env=False, headers=engine.endpoint.client().headers) as client:
+        reply = client.post(f"{engine.endpoint.url}/completions", json=body).json()
+    engine.process.stop()
+    likeliest = reply["choices"][0]["logprobs"]["content"][0]["top_logprobs"]
+
+    def distance():
+        logits = model(**AutoTokenizer.from_pretrained(TINY)(prompt, return_tensors="pt")).logits
+        expected = logits[0, -1].log_softmax(-1).tolist()
+        return sum(abs(each["logprob"] - expected[each["id"]]) for each in likeliest)
+
+    with_adapter = distance()
+    with model.disable_adapter():
+        assert with_adapter < distance() / 3
+
+
 def test_the_engine_dies_with_its_run(tiny, documents):
     process = run("ask", "q", "--model", tiny, "--corpus", documents)
     assert any("Model:" in line for line in process.stderr)

@@ -44,11 +44,11 @@ class WarmStart(Steps):
 class Dpo(Steps):
     learning_rate: Positive = 2e-5
     beta: Positive = 0.1
-    sft_weight: float = Field(0, ge=0)
+    sft_weight: float = Field(default=0, ge=0)
 
 
 class Sampling(Table):
-    samples: int = Field(3, ge=2, le=64)
+    samples: int = Field(default=3, ge=2, le=64)
     temperature: Positive = 0.7
     top_p: Share = 0.8
     top_k: PositiveInt = 20
@@ -58,12 +58,12 @@ class Sampling(Table):
 class Pairs(Table):
     correct: Share = 0.8
     margin: Share = 0.05
-    length_ratio: float = Field(1.5, gt=1)
+    length_ratio: float = Field(default=1.5, gt=1)
     per_question: PositiveInt | None = None
 
 
 class Lora(Table):
-    rank: int = Field(16, ge=1, le=256)
+    rank: int = Field(default=16, ge=1, le=256)
     modules: Names = []
     """Empty for every linear layer."""
 
@@ -72,15 +72,15 @@ class Config(Table):
     data: Annotated[Names, Field(min_length=1)]
     held_out: PositiveInt | Annotated[Names, Field(min_length=1)]
     output: Path | None = None
-    rounds: int = Field(2, ge=0, le=100)
+    rounds: int = Field(default=2, ge=0, le=100)
     questions: PositiveInt | None = None
     weights: str | None = None
-    max_length: int = Field(8192, ge=64, le=2**20)
+    max_length: int = Field(default=8192, ge=64, le=2**20)
     reply_tokens: PositiveInt | None = None
-    concurrency: int | None = Field(None, ge=1, le=1024)
+    concurrency: int | None = Field(default=None, ge=1, le=1024)
     merge: bool = False
     accelerate: Path | None = None
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     warm_start: WarmStart | None = None
     sampling: Sampling = Sampling()
     pairs: Pairs = Pairs()

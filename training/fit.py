@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from datasets import Dataset
+from huggingface_hub import constants as hub
 from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import AutoModelForCausalLM, AutoTokenizer, TrainerCallback, set_seed
 from trl import DPOConfig, DPOTrainer, SFTConfig, SFTTrainer
@@ -61,6 +62,7 @@ def fit(job: Job, folder: Path) -> None:
 
 
 def trainer_for(job: Job, folder: Path) -> Any:
+    hub.HF_HUB_DISABLE_TELEMETRY = True  # or TRL reports each training to the hub
     data = Dataset.from_json(str(folder / DATA), cache_dir=str(folder / CHECKPOINTS / "data"))
     common, steps = _arguments(job, folder, len(data)), job.steps
     if job.kind == "sft":

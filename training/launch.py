@@ -8,11 +8,12 @@ import subprocess
 import sys
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
 from tqdm import tqdm
@@ -22,10 +23,18 @@ from ..evals.folder import write_lines
 from .job import JOB, PROGRESS, UNFINISHED, Job
 
 log = logging.getLogger(__name__)
+Value = TypeVar("Value")
 ANNOUNCEMENT = ".announcement"
 POLL_SECONDS = 0.5
 OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "sigkill")
 LESS_MEMORY = "Lower max-length, per-device or the LoRA rank, or spread the model over more GPUs with accelerate."
+
+
+def check_installed() -> None:
+    """What only the trainer's processes import, since that takes long."""
+    for name in ("torch", "trl", "peft", "accelerate", "datasets"):
+        if not find_spec(name):
+            raise ModuleNotFoundError(name=name)
 
 
 @dataclass(frozen=True)
@@ -43,8 +52,12 @@ class Launcher:
         return self._number("num_machines")
 
     def _number(self, key: str) -> int:
+        return self._value(key, int) if self.accelerate else 1
+
+    def _value(self, key: str, kind: Callable[[Any], Value]) -> Value:
+        assert self.accelerate
         try:
-            return int(yaml.safe_load(self.accelerate.read_bytes())[key]) if self.accelerate else 1
+            return kind(yaml.safe_load(self.accelerate.read_bytes())[key])
         except (yaml.YAMLError, KeyError, TypeError, ValueError) as error:
             raise UsageError(f"{self.accelerate} gives no {key}. Write it with `accelerate config`.") from error
 
@@ -53,9 +66,9 @@ class Launcher:
         (folder / JOB).write_text(job.model_dump_json(indent=1), "utf-8")
         spread = job.kind != "merge"
         if spread:
-            self.announce(folder)
-        every = 0.1 if sys.stderr.isatty() else 10
-        with self._started(folder, 0, spread) as process, tqdm(desc=title, unit="step", mininterval=every) as bar:
+            self._announce(folder)
+        bar = tqdm(desc=title, unit="step", mininterval=0.1 if sys.stderr.isatty() else 10, bar_format="{desc}")
+        with bar, self._started(folder, 0, spread) as process:
             while process.poll() is None:
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(POLL_SECONDS)
@@ -66,7 +79,15 @@ class Launcher:
             raise WebThinkerError(f"{title}: the loss is no longer a number. Lower the learning-rate.")
         return folder / UNFINISHED
 
-    def announce(self, folder: Path | None) -> None:
+    @contextmanager
+    def leading(self) -> Iterator[None]:
+        """At its end, be that an error, the other machines stop waiting."""
+        try:
+            yield
+        finally:
+            self._announce(None)
+
+    def _announce(self, folder: Path | None) -> None:
         """To the other machines: the job to join, or that there will be no more."""
         job = folder and str(folder.relative_to(self.output))
         write_lines(self.output / ANNOUNCEMENT, [{"job": job, "id": uuid.uuid4().hex}])
@@ -93,6 +114,10 @@ class Launcher:
         if self.accelerate and spread:
             command += ["-m", "accelerate.commands.launch", "--config_file", str(self.accelerate)]
             command += ["--machine_rank", str(rank)]
+            if self._value("distributed_type", str) == "MULTI_CPU":
+                # Without MPI, Accelerate would start one process. Its launcher for GPUs starts them all.
+                command += ["--multi_gpu"]
+                environment["CUDA_VISIBLE_DEVICES"] = ""
         else:
             # One process that sees several GPUs would copy the model to each, which TRL refuses.
             environment["CUDA_VISIBLE_DEVICES"] = environment.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0]
@@ -116,6 +141,7 @@ def _show(progress: dict[str, Any], bar: "tqdm[Any]") -> None:
     if not progress:
         return
     if bar.total is None:  # loading the model says nothing about the pace
+        bar.bar_format = None
         bar.reset(progress["steps"])
         bar.n = bar.last_print_n = bar.initial = progress["step"]
     if progress["step"] > bar.n:

@@ -23,7 +23,7 @@ from .results import BASE, WARM_START, Stage
 from .rollout import Roll, collect, recorded
 from .selection import select
 from .teaching import teachable, teacher_for
-from .tokens import Sieve
+from .tokens import Sieve, check_tokenizer
 from .trainer import Example, Trainer
 
 log = logging.getLogger(__name__)
@@ -50,6 +50,7 @@ class Loop:
         folder = place(self.output, "selection", self.student.untrained.key)
         selected = await select(self.student, training, wanted, config.pairs.correct, folder, self._at_once)
         stages = [await self._evaluated(BASE, self.student.untrained)]
+        await asyncio.to_thread(check_tokenizer, self.student.tokenizer, [run.trajectory for run in stages[0].held_out])
         if warm_start:
             questions = in_turn(teachable(selected, warm_start), 0, warm_start.questions)
             stages.append(await self._warm_start(warm_start, questions))

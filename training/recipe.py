@@ -37,14 +37,15 @@ async def train(config: Config, settings: Settings, launcher: Launcher) -> Train
     split, output = await asyncio.to_thread(split_for, config), launcher.output
     if config.warm_start:
         teachable(split.training, config.warm_start)
-    with claimed(output):
+    with claimed(output), launcher.leading():
         log.info("Training in %s", output)
         student = await student_for(agent_without_answers(_for_runs(settings, split, output)), config)
         trainer = Trainer(student, config, launcher)
         unchanged = await asyncio.to_thread(trainer.try_a_step)
+        if settings.base_url:
+            await student.agent(unchanged)  # a server that takes no adapters should say so before hours of sampling
         stages = await Loop(config, split, student, trainer, output).stages()
         await asyncio.to_thread(stop_engines)
-        launcher.announce(None)
         if len(stages) == 1:
             raise WebThinkerError("Nothing was trained, since the first round made no pairs.")
         if (best := best_of(stages)) is stages[0]:
@@ -57,7 +58,7 @@ async def train(config: Config, settings: Settings, launcher: Launcher) -> Train
 
 def _for_runs(settings: Settings, split: Split, output: Path) -> Settings:
     if split.whole.documents and not settings.corpus and settings.search in ((), ("local",)):
-        settings = replace(settings, corpus=write_corpus(split.whole, output), search_url=None)
+        settings = replace(settings, corpus=write_corpus(split.whole, output / "documents"), search_url=None)
     # A model's check of its own answer changes no score, and would take a call in every run.
     checker = settings.checker or "lexical"
     return replace(settings, home=output / "home", database=None, review_plan=False, run_id=None, checker=checker)

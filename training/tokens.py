@@ -9,7 +9,7 @@ from typing import Any
 from typing_extensions import TypedDict
 
 from ..core.errors import UsageError
-from .trajectory import Context, Trajectory
+from .trajectory import Trajectory
 
 log = logging.getLogger(__name__)
 
@@ -33,18 +33,13 @@ class Sieve:
     def passes(self, trajectory: Trajectory) -> bool:
         self.seen += 1
         length = sum(len(each["ids"]) for each in tokens_of(trajectory, self.tokenizer))
-        if any(map(self._is_miscounted, trajectory["contexts"])):
+        if _is_miscounted(trajectory, self.tokenizer):
             self.miscounted += 1
             return False
         self.overlong += [length] * (length > self.max_length)
         return 0 < length <= self.max_length
 
     def report(self, stage: str) -> None:
-        if self.miscounted > self.seen / 2:
-            raise UsageError(
-                f"{stage}: the server and the tokenizer of {self.tokenizer.name_or_path} count the tokens of "
-                f"{self.miscounted} of {self.seen} trajectories differently. Set weights to the model that is served."
-            )
         if self.miscounted:
             log.warning(
                 "%s: %d trajectories are left out, which the server tokenised differently", stage, self.miscounted
@@ -56,8 +51,21 @@ class Sieve:
                 *(stage, len(self.overlong), self.seen, self.max_length, max(self.overlong)),
             )
 
-    def _is_miscounted(self, context: Context) -> bool:
-        return context["counted"] not in (0, len(self.tokenizer.encode("".join(context["pieces"][:-1]))))
+
+def check_tokenizer(tokenizer: Any, trajectories: Sequence[Trajectory]) -> None:
+    counted = [each for each in trajectories if any(context["counted"] for context in each["contexts"])]
+    if (wrong := sum(_is_miscounted(each, tokenizer) for each in counted)) > len(counted) / 2:
+        raise UsageError(
+            f"The server and the tokenizer of {tokenizer.name_or_path} count the tokens of {wrong} of "
+            f"{len(counted)} trajectories differently. Set weights to the model that is served."
+        )
+
+
+def _is_miscounted(trajectory: Trajectory, tokenizer: Any) -> bool:
+    return any(
+        context["counted"] not in (0, len(tokenizer.encode("".join(context["pieces"][:-1]))))
+        for context in trajectory["contexts"]
+    )
 
 
 def tokens_of(trajectory: Trajectory, tokenizer: Any) -> list[Tokens]:
