@@ -77,7 +77,7 @@ def test_an_adapter_changes_the_engines_predictions_as_it_changes_pytorchs(tiny,
 
     prompt = "Monday, Tuesday, Wednesday, Thursday,"
     torch.manual_seed(0)
-    config = LoraConfig(r=4, lora_alpha=2, target_modules="all-linear", init_lora_weights=False)
+    config = LoraConfig(r=4, lora_alpha=6, target_modules="all-linear", init_lora_weights=False)
     model = get_peft_model(AutoModelForCausalLM.from_pretrained(TINY, dtype=torch.float32), config)
     model.save_pretrained(tmp_path / "adapter")
     engine = LlamaEngine(str(tmp_path / "adapter"), 512, 1)

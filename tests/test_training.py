@@ -111,6 +111,7 @@ def test_a_warm_start_from_gold_evidence_is_what_the_student_would_have_read(cli
     vllm.script, before = [reply.removesuffix("<|stop|>") for reply in replies], len(vllm.requests)
     sources = next(Path("out/documents").glob("*/"))
     flags = ["--protocol", protocol, "--no-examples", "--effort", "low", "--corpus", sources, "--checker", "lexical"]
+    flags += ["--no-explorer"]
     vllm.cards = [{"id": "trained", "owned_by": "vllm", "root": "out/model"}]
     ran = cli("ask", question(name), "--base-url", vllm.base_url, *flags, "--json")
     assert ran.rows[0]["answer"] == YEARS[name] and ran.rows[0]["citations"]

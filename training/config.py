@@ -70,7 +70,7 @@ class Lora(Table):
 
 class Config(Table):
     data: Annotated[Names, Field(min_length=1)]
-    held_out: PositiveInt | Annotated[Names, Field(min_length=1)]
+    held_out: PositiveInt | Annotated[Names, Field(min_length=1)] = Field(union_mode="left_to_right")
     output: Path | None = None
     rounds: int = Field(default=2, ge=0, le=100)
     questions: PositiveInt | None = None
