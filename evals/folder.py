@@ -53,19 +53,26 @@ class Journal:
 @contextmanager
 def claimed(folder: Path, about: Mapping[str, Any]) -> Iterator[None]:
     """`about` is all that must be the same for earlier attempts to count."""
+    with held(folder, "evaluation", ABOUT, {"format": FORMAT, **about}):
+        _check(folder, json.loads(json.dumps(about, default=str)))
+        yield
+
+
+@contextmanager
+def held(folder: Path, work: str, marker: str, about: Mapping[str, Any]) -> Iterator[None]:
+    """By this process alone. A folder without the marker file must be empty, and gets one."""
     if folder.is_file():
         raise UsageError(f"{folder} is a file. Give -o a folder.")
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / ".lock").acquire(blocking=False)
     except Timeout:
-        raise UsageError(f"Another evaluation is writing to {folder}. Wait for it, or give another -o.") from None
+        raise UsageError(f"Another {work} is writing to {folder}. Wait for it, or give another -o.") from None
     with lock:
-        if not (folder / ABOUT).exists():
+        if not (folder / marker).exists():
             if any(not each.name.startswith(".") for each in folder.iterdir()):
                 raise UsageError(f"{folder} has other files in it. Give -o a new folder.")
-            write_lines(folder / ABOUT, [{"format": FORMAT, **about}])
-        _check(folder, json.loads(json.dumps(about, default=str)))
+            write_lines(folder / marker, [about])
         yield
 
 

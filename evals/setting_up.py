@@ -16,6 +16,7 @@ from ..tools.scope import Scope
 from . import paper
 from .datasets.corpus import write_corpus
 from .datasets.hosts import ANSWER_HOSTS
+from .datasets.items import Dataset
 from .folder import digest
 from .plan import Plan
 from .tape import Tape, taped
@@ -79,14 +80,20 @@ async def set_up(plan: Plan, given: Settings, folder: Path) -> Setup:
 
 
 def _with_sources(plan: Plan, settings: Settings) -> Settings:
-    own_corpus = plan.dataset.documents and not settings.corpus and settings.search in ((), ("local",))
-    if own_corpus:
-        settings = replace(settings, corpus=write_corpus(plan.dataset, settings.folder / "evals"), search_url=None)
-    elif plan.dataset.documents:
-        log.info("The sources that you named are searched, and not the data set's own paragraphs")
+    settings = with_own_corpus(settings, plan.dataset, settings.folder / "evals")
     if plan.replay and (not settings.corpus or set(settings.search) - {"local"}):
         settings = replace(settings, search=("ddgs",), search_url=None)  # it needs no key, and is never asked
     return settings
+
+
+def with_own_corpus(settings: Settings, dataset: Dataset, folder: Path) -> Settings:
+    """A data set's paragraphs are searched, unless other sources are named."""
+    if not dataset.documents:
+        return settings
+    if settings.corpus or settings.search not in ((), ("local",)):
+        log.info("The sources that you named are searched, and not the data set's own paragraphs")
+        return settings
+    return replace(settings, corpus=write_corpus(dataset, folder), search_url=None)
 
 
 def agent_without_answers(settings: Settings) -> Agent:

@@ -69,6 +69,7 @@ def test_converted_weights_still_know_things(tiny):
 
 
 def test_an_adapter_changes_the_engines_predictions_as_it_changes_pytorchs(tiny, tmp_path):
+    pytest.importorskip("peft", reason="needs the train extra")
     import torch
     from peft import LoraConfig, get_peft_model
     from transformers import AutoModelForCausalLM, AutoTokenizer
@@ -138,15 +139,20 @@ def test_a_bad_model_file_is_named(cli, documents, tmp_path, content, said):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="vLLM does not run on Windows")
-def test_vllm_is_started_for_the_run_and_stopped_after_it(documents, tmp_path):
+@pytest.mark.parametrize("model", ["own/big", "adapter"])
+def test_vllm_is_started_for_the_run_and_stopped_after_it(documents, tmp_path, model):
     """A stand-in for the `vllm` program, which needs a GPU."""
     program = tmp_path / "bin" / "vllm"
     program.parent.mkdir()
     program.write_text(f"#!{sys.executable}\n" + (Path(__file__).parent / "support" / "vllm_stand_in.py").read_text())
     program.chmod(0o755)
     paths = {"PATH": f"{program.parent}{os.pathsep}{os.environ['PATH']}", "PYTHONPATH": str(Path(__file__).parent)}
-    output, errors = run("ask", "q", "--vllm", "--model", "own/big", "--corpus", documents, **paths).communicate()
-    assert output.startswith("own/big") and "local vLLM" in errors
+    (adapter := tmp_path / "adapter").mkdir()
+    (adapter / "adapter_model.safetensors").touch()
+    lora = {"peft_type": "LORA", "base_model_name_or_path": "own/big", "r": 12, "lora_alpha": 24}
+    (adapter / "adapter_config.json").write_text(json.dumps(lora))
+    output, errors = run("ask", "q", "--vllm", "--model", model, "--corpus", documents, **paths).communicate()
+    assert output.startswith(model) and "local vLLM" in errors
     assert not psutil.pid_exists(int((tmp_path / "vllm.pid").read_text()))
 
 

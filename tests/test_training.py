@@ -5,6 +5,9 @@ import re
 from pathlib import Path
 
 import pytest
+
+pytest.importorskip("trl", reason="needs the train extra")
+
 from PIL import Image
 
 from support import reports

@@ -4,6 +4,9 @@ import json
 from pathlib import Path
 
 import pytest
+
+pytest.importorskip("trl", reason="needs the train extra")
+
 from hypothesis import given
 from hypothesis import strategies as st
 

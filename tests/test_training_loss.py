@@ -6,6 +6,9 @@ from collections import Counter
 from itertools import accumulate
 
 import pytest
+
+pytest.importorskip("trl", reason="needs the train extra")
+
 import torch
 from hypothesis import given
 from hypothesis import strategies as st

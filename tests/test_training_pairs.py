@@ -1,6 +1,9 @@
 """The paper's three rules, in their order."""
 
 import pytest
+
+pytest.importorskip("trl", reason="needs the train extra")
+
 from hypothesis import given
 from hypothesis import strategies as st
 

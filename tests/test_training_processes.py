@@ -7,6 +7,9 @@ from pathlib import Path
 
 import psutil
 import pytest
+
+pytest.importorskip("trl", reason="needs the train extra")
+
 import yaml
 
 from support.processes import Process, eventually, free_port

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from ..core.database import check_format
 from ..core.errors import UsageError
-from ..evals.folder import digest, write_lines
+from ..evals.folder import digest, held
 
 FORMAT = 1
 ABOUT = "training.json"
@@ -17,18 +15,7 @@ ABOUT = "training.json"
 
 @contextmanager
 def claimed(folder: Path) -> Iterator[None]:
-    if folder.is_file():
-        raise UsageError(f"{folder} is a file. Give -o a folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise UsageError(f"Another training is writing to {folder}. Wait for it, or give another -o.") from None
-    with lock:
-        if not (folder / ABOUT).exists():
-            if any(not each.name.startswith(".") for each in folder.iterdir()):
-                raise UsageError(f"{folder} has other files in it. Give -o a new folder.")
-            write_lines(folder / ABOUT, [{"format": FORMAT}])
+    with held(folder, "training", ABOUT, {"format": FORMAT}):
         try:
             check_format(json.loads((folder / ABOUT).read_bytes())["format"], FORMAT, folder)
         except (ValueError, KeyError, TypeError) as error:

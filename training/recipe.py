@@ -7,9 +7,8 @@ from pathlib import Path
 
 from ..core.errors import WebThinkerError
 from ..core.settings import Settings
-from ..evals.datasets.corpus import write_corpus
 from ..evals.folder import write_lines
-from ..evals.setting_up import agent_without_answers
+from ..evals.setting_up import agent_without_answers, with_own_corpus
 from ..models.backend import stop_engines
 from .config import Config
 from .folder import FORMAT, claimed
@@ -57,8 +56,7 @@ async def train(config: Config, settings: Settings, launcher: Launcher) -> Train
 
 
 def _for_runs(settings: Settings, split: Split, output: Path) -> Settings:
-    if split.whole.documents and not settings.corpus and settings.search in ((), ("local",)):
-        settings = replace(settings, corpus=write_corpus(split.whole, output / "documents"), search_url=None)
+    settings = with_own_corpus(settings, split.whole, output / "documents")
     # A model's check of its own answer changes no score, and would take a call in every run.
     checker = settings.checker or "lexical"
     return replace(settings, home=output / "home", database=None, review_plan=False, run_id=None, checker=checker)

@@ -42,9 +42,9 @@ def grammar(first: Line, forms: Sequence[Sequence[Line]], citable: Sequence[int]
         if line.choices:
             return _one_of(line.choices)
         # After one passage's number, a small model would list all the others.
-        first = "[^\\n\\[ ]" if line.openings else "[^\\n ]"
+        initial = "[^\\n\\[ ]" if line.openings else "[^\\n ]"
         return (_one_of(line.openings) + " " if line.openings else "") + {
-            "text": f"{first} [^\\n]{{0,{line.longest}}}",
+            "text": f"{initial} [^\\n]{{0,{line.longest}}}",
             "latin": f"[A-Za-z0-9] [ -~]{{1,{line.longest}}}",
             "sentence": f"[^\\n\\[ ] [^\\n\\[]{{0,{line.longest}}}",
             "numbers": "cite{1,3}",
