@@ -152,7 +152,7 @@ def test_vllm_is_started_for_the_run_and_stopped_after_it(documents, tmp_path, m
     lora = {"peft_type": "LORA", "base_model_name_or_path": "own/big", "r": 12, "lora_alpha": 24}
     (adapter / "adapter_config.json").write_text(json.dumps(lora))
     output, errors = run("ask", "q", "--vllm", "--model", model, "--corpus", documents, **paths).communicate()
-    assert output.startswith(model) and "local vLLM" in errors
+    assert output.splitlines()[0].endswith(model) and "local vLLM" in errors
     assert not psutil.pid_exists(int((tmp_path / "vllm.pid").read_text()))
 
 
