@@ -153,6 +153,33 @@ def test_hotpotqa_brings_each_paragraph_once(row):
     assert loaded(as_jsonl([row | {"type": "bridge"}] * 2)) == expected
 
 
+PARAGRAPHS = {"Ferry": "It sails.", "Light": "Lit in 1874."}
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"context": [[title, [text]] for title, text in PARAGRAPHS.items()], "supporting_facts": [["Light", 0]]},
+        {"context": [[title, [text]] for title, text in PARAGRAPHS.items()], "supporting_facts": {"title": ["Light"]}},
+        {
+            "answers_objects": [{"spans": ["1874"]}],
+            "contexts": [
+                {"title": title, "paragraph_text": text, "is_supporting": title == "Light"}
+                for title, text in PARAGRAPHS.items()
+            ],
+        },
+    ],
+)
+def test_hotpotqas_supporting_paragraphs_are_the_evidence(fields):
+    [item] = loaded(as_jsonl([{"question": LIT, "answer": "1874"} | fields])).items
+    assert item.evidence == (("Light", "Lit in 1874."),)
+
+
+def test_a_column_may_hold_the_evidence():
+    [item] = loaded(f"Question;Answer;Evidence\n{LIT};1874;Lit in 1874.\n").items
+    assert item.evidence == (("", "Lit in 1874."),) and not item.groups
+
+
 def test_squad_accepts_each_answer_and_leaves_out_questions_with_none():
     questions = [
         {"question": KEEPER, "answers": [], "is_impossible": True, "plausible_answers": [{"text": "Lit"}]},
@@ -166,7 +193,8 @@ def test_squad_accepts_each_answer_and_leaves_out_questions_with_none():
         {"title": "The_Light", "context": "Lit.", "question": question, "answers": {"text": texts}}
         for question, texts in [(KEEPER, []), (LIT, ["1874", "in 1874"])]
     ]
-    expected = Dataset("set", "squad", "ask", (Item(1, LIT, ("1874", "in 1874")),), (("The Light", "Lit."),))
+    paragraphs = (("The Light", "Lit."),)
+    expected = Dataset("set", "squad", "ask", (Item(1, LIT, ("1874", "in 1874"), evidence=paragraphs),), paragraphs)
     assert loaded(as_json(nested)) == loaded(as_parquet(flat)) == expected
 
 

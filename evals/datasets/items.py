@@ -19,7 +19,7 @@ class Item:
     """The right letter."""
     groups: Mapping[str, str] = field(default_factory=dict)
     """Such as its level and its domain."""
-    evidence: Sequence[tuple[str, str]] = ()
+    evidence: tuple[tuple[str, str], ...] = ()
     """The titles and texts of the paragraphs that answer it, where the set says."""
 
 

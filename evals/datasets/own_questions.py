@@ -51,7 +51,7 @@ class OwnQuestions:
                 raise row.fault(f"its start, {start[:80]!r}, is no web address", "Begin it with http:// or https://.")
             question += f"\nStart at {start}"
         evidence = [("", text) for name in EVIDENCE if isinstance(text := row.fields.get(name), str) and text.strip()]
-        return Item(number, question, answers, choices, letter, self._groups(row), evidence)
+        return Item(number, question, answers, choices, letter, self._groups(row), tuple(evidence))
 
     def _groups(self, row: Row) -> dict[str, str]:
         """Each value as it was first spelled, so that "Easy" and "easy." are one level."""

@@ -16,7 +16,7 @@ def hotpotqa(row: Row, number: int) -> Item:
     if not answers:
         raise row.missing("answer")
     question, groups = row.text("question", "question text"), row.groups(type="type", level="level")
-    return Item(number, question, answers, groups=groups, evidence=_supporting(row))
+    return Item(number, question, answers, groups=groups, evidence=tuple(_supporting(row)))
 
 
 def _supporting(row: Row) -> list[tuple[str, str]]:
@@ -66,7 +66,7 @@ def squad(row: Row, number: int) -> Item | None:
     else:
         answers = _texts(row, (each.text("text") for each in row.parts("answers", "answer")))
     if answers:
-        return Item(number, row.text("question"), answers, evidence=squad_paragraphs(row))
+        return Item(number, row.text("question"), answers, evidence=tuple(squad_paragraphs(row)))
     if by_column or row.fields.get("is impossible"):
         return None
     raise row.missing("answers")
