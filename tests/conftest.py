@@ -18,6 +18,13 @@ from webthinker.graphs import research_graph
 
 hypothesis_settings.register_profile("seeded", derandomize=True, max_examples=150, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # or PyTorch's threads spin on cores that the other workers need
+SLOW_FILES = ("test_training", "test_web", "test_embedded", "test_server", "test_aegra", "test_mcp", "test_resume")
+
+
+def pytest_collection_modifyitems(items):
+    """The slow files begin, so that no worker is left with one at the end."""
+    items.sort(key=lambda item: not item.path.name.startswith(SLOW_FILES))
 
 
 @pytest.fixture(autouse=True)
