@@ -51,6 +51,8 @@ class Profile:
     """With `thinking`, the defaults of the settings so named."""
     sampling: Mapping[str, float] = field(default_factory=dict)
     gguf_repositories: Mapping[str, str] = field(default_factory=dict)
+    runs_on: str | None = None
+    """What the embedded engine lays an adapter over, if not the weights that were trained."""
 
 
 PAPER_SAMPLING = {"temperature": 0.7, "top_p": 0.8, "top_k": 20, "repetition_penalty": 1.05}

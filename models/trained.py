@@ -12,7 +12,7 @@ from .profiles import ChatFormat, Profile, profile_for
 
 FORMAT = 1
 FILE = "webthinker.json"
-KEPT = ("protocol", "effort", "thinks", "thinking", "examples", "sampling", "chat_format")
+KEPT = ("protocol", "effort", "thinks", "thinking", "examples", "sampling", "chat_format", "runs_on")
 
 
 def save_profile(profile: Profile, folder: Path) -> None:

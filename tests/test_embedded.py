@@ -75,12 +75,18 @@ def test_an_adapter_changes_the_engines_predictions_as_it_changes_pytorchs(tiny,
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
     from webthinker.models.embedded.llama import LlamaEngine
+    from webthinker.models.profiles import ChatFormat, Profile
+    from webthinker.models.trained import save_profile
 
     prompt = "Monday, Tuesday, Wednesday, Thursday,"
     torch.manual_seed(0)
     config = LoraConfig(r=4, lora_alpha=6, target_modules="all-linear", init_lora_weights=False)
     model = get_peft_model(AutoModelForCausalLM.from_pretrained(TINY, dtype=torch.float32), config)
     model.save_pretrained(tmp_path / "adapter")
+    # As after a training of a GGUF model, whose weights the engine may be unable to convert.
+    about = tmp_path / "adapter/adapter_config.json"
+    about.write_text(json.dumps(json.loads(about.read_bytes()) | {"base_model_name_or_path": str(tmp_path)}))
+    save_profile(Profile(chat_format=ChatFormat(), runs_on=str(tiny)), tmp_path / "adapter")
     engine = LlamaEngine(str(tmp_path / "adapter"), 512, 1)
     body = {"prompt": prompt, "max_tokens": 1, "temperature": 0, "logprobs": 20}
     with httpx.Client(trust_env=False, headers=engine.endpoint.client().headers) as client:

@@ -1,7 +1,7 @@
 """The recipe from end to end. The runs are scripted, so this shows the plumbing, and nothing about quality."""
 
-import json
 import re
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
@@ -29,7 +29,8 @@ def jobs(monkeypatch):
     def run(_, title, job, folder):
         if not job.trial and job.kind != "merge":
             done.append((job, lines_of(folder / DATA)))
-        fit(job, folder)
+        with redirect_stdout(None):  # a trainer's process prints to its log
+            fit(job, folder)
         return folder / UNFINISHED
 
     monkeypatch.setattr(Launcher, "run", run)
@@ -47,7 +48,7 @@ def weights(folder):
 def test_each_round_samples_from_the_last_and_the_best_is_kept(cli, recipe, vllm, jobs):
     vllm.able = {2}
     ran = cli("train", recipe(f"{FOUR}[warm-start]", rounds=2), "--json")
-    result = json.loads(ran.out.splitlines()[-1])
+    result = ran.rows[0]
     assert [(each["name"], each["pairs"], each["f1"]) for each in result["rounds"]] == [
         ("base", 0, 0),
         ("warm-start", 0, 0),
@@ -71,6 +72,7 @@ def test_each_round_samples_from_the_last_and_the_best_is_kept(cli, recipe, vllm
     cli("train", recipe(f"{FOUR}[warm-start]\n[dpo]\nbeta = 0.5"))
     assert jobs[-1][0].steps.beta == 0.5 and len(jobs) == 4
     assert not [body for body in vllm.requests[asked:] if body.get("top_k")]
+    assert [*Path("out").glob("*/pairs.jsonl")] == [Path("out/round-1/pairs.jsonl")]
 
 
 def test_the_tokens_trained_on_are_those_that_the_server_was_sent(cli, recipe, vllm, jobs):
@@ -129,6 +131,7 @@ def test_a_teachers_good_runs_are_retold_in_the_students_protocol(cli, recipe, v
     save_lights("lights.json", ["Alder", "Birch"])
     save_lights("apart.json", ["Fir"])
     model.script, model.key = teach, "teachers-secret"
+    assert cli("train", recipe(f'[warm-start]\nbase-url = "{model.base_url}"')).status and not vllm.requests, "no key"
     monkeypatch.setenv("WEBTHINKER_TEACHER_API_KEY", model.key)
     ran = cli("train", recipe(f'[warm-start]\nbase-url = "{model.base_url}"', rounds=0, held_out="apart.json"))
     [(_, [example])] = jobs
@@ -228,6 +231,9 @@ def test_merged_weights_compute_what_the_adapter_did(cli, recipe, vllm, toy):
     before, after = base(ids).logits, PeftModel.from_pretrained(base, *vllm.adapters.values())(ids).logits
     assert torch.allclose(merged(ids).logits, after, atol=1e-3) and not torch.allclose(before, after, atol=1e-2)
 
+    vllm.cards[0]["root"] = "out/model"
+    assert "which it is trained from" in cli("train", recipe()).err and Path("out/model/config.json").is_file()
+
 
 def test_an_outage_is_not_learned_from_and_the_same_command_carries_on(cli, recipe, vllm):
     vllm.script = lambda body: Refusal(400, "The engine died.") if len(vllm.sampled) > 4 else vllm.reply(body)
@@ -236,6 +242,41 @@ def test_an_outage_is_not_learned_from_and_the_same_command_carries_on(cli, reci
     vllm.script, vllm.requests = vllm.reply, []
     assert cli("train", "train.toml").status == 0
     assert len([body for body in vllm.sampled if "Way" not in body["prompt"]]) == 12 - 2
+
+
+def test_questions_that_always_fail_do_not_hold_a_round_up(cli, recipe, vllm):
+    def reply(body):
+        refused = body.get("top_k") and "When was Alder" in prompt_of(body)
+        return Refusal(400, "Refused.") if refused else vllm.reply(body)
+
+    save_lights("lights.json", ["Alder", "Birch"])
+    save_lights("apart.json", ["Fir"])
+    vllm.script, config = reply, recipe("[sampling]\nsamples = 6\n[pairs]\nper-question = 1", held_out="apart.json")
+    runs = [cli("train", config) for _ in range(3)]
+    assert (runs[0].status, runs[-1].status) == (1, 0) and "1 pairs" in runs[-1].err
+
+
+def test_a_corrected_corpus_or_answer_counts(cli, recipe, vllm, corpus):
+    def base_score(answer):
+        save([{"question": question("Fir"), "answer": answer}], "apart.jsonl")
+        return cli("train", "train.toml", "--json").rows[0]["rounds"][0]["f1"]
+
+    save_lights("lights.json", ["Alder"])
+    save_lights("apart.jsonl", ["Fir"])
+    (corpus / "light.md").write_text("Alder Light is white.")
+    vllm.able, config = {0}, recipe("[warm-start]", rounds=0, corpus=str(corpus), held_out="apart.jsonl")
+    assert "Check that the sources hold the answers" in cli("train", config).err
+    (corpus / "light.md").write_text(evidence("Alder") + "\n" + evidence("Fir"))
+    assert (base_score("1700"), base_score(YEARS["Fir"])) == (0, 1)
+    assert "lies in the corpus" in cli("train", config, "-o", corpus / "out").err
+
+
+def test_a_judge_that_gives_no_verdicts_stops_the_training_and_is_asked_again(cli, recipe, vllm, model):
+    model.aux["grade"], config = lambda _: "Hard to say", recipe(judge_base_url=model.base_url, questions=1)
+    ran = cli("train", config)
+    assert ran.status == 1 and "The judge failed on 2 of 2 runs" in ran.err and not vllm.sampled
+    model.aux["grade"] = lambda body: f"Correct: {'no' if '1999' in prompt_of(body) else 'yes'}"
+    assert cli("train", config).status == 0
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,16 @@ def test_spelling_and_encoding_do_not_matter(encoding):
     assert read(typed, encoding) == read(f"{LEAST}max-steps = 3\n[warm-start]\nlearning-rate = 1e-3")
 
 
+def test_all_may_be_spelled_out():
+    assert read(f'{LEAST}questions = "All"\n[pairs]\nper-question = "all"') == read(LEAST)
+
+
+def test_sums_that_differ_in_a_sign_are_different_questions():
+    for name, asked in {"a.jsonl": "What is 2 * 3?", "b.jsonl": "What is 2-3?"}.items():
+        save([{"question": asked, "answer": "1"}], name)
+    assert len(split_for(read('data = "a.jsonl"\nheld-out = "b.jsonl"')[0]).training) == 1
+
+
 def test_paths_are_relative_to_the_file(corpus):
     (corpus / "lights.json").touch()
     (corpus / "train.toml").write_text(f'{LEAST}output = "out"\nmodel = "owner/name"\ncorpus = "docs"')
@@ -65,6 +75,9 @@ def test_paths_are_relative_to_the_file(corpus):
         (f"{LEAST}[sampling]\nsamples = 1", "greater than or equal to 2"),
         (f'{LEAST}accelerate = "none.yaml"', "`accelerate config`"),
         (f'{LEAST}accelerate = "lights.json"', "gives no num_"),
+        ('data = "lights.json"\nheld-out = true', "held-out cannot be True"),
+        (f'{LEAST}output = ""', "Fill it in"),
+        (f'{LEAST}[warm-start]\nbase-url = "teacher"', "base-url under [warm-start] must be an address"),
         (f'{LEAST}protocol = "tools"', "Use inline"),
         (f'{LEAST}model = "lights.json"', "Set weights to its folder"),
         ('data = "lights.json"\nheld-out = 6', "leaves none of 6 to train on"),

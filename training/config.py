@@ -7,20 +7,40 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from ..core.errors import UsageError
-from ..core.settings import read_toml, values_in
+from ..core.settings import Settings, read_toml, values_in
 
 Share = Annotated[float, Field(gt=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
 Names = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
+Count = Annotated[PositiveInt | None, BeforeValidator(lambda given: None if str(given).lower() == "all" else given)]
 PATHS = ("corpus", "home", "record", "chromium", "output", "accelerate")
 PATHS_OR_NAMES = ("data", "held_out", "weights", "model", "aux_model", "judge_model")
 
 
 class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, str_min_length=1)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _is_meant(cls, given: Any, info: ValidationInfo) -> Any:
+        """Pydantic would take true for 1, and an empty text for the current folder."""
+        if given == "":
+            raise ValueError("Fill it in, or delete the line.")
+        if isinstance(given, bool) and cls.model_fields[info.field_name or ""].annotation is not bool:
+            raise ValueError("It is no switch.")
+        return given
 
 
 class Steps(Table):
@@ -36,9 +56,14 @@ class WarmStart(Steps):
     model: str | None = None
     base_url: str | None = None
     """The teacher's. With neither, the trajectories are built from gold evidence."""
-    questions: PositiveInt | None = None
+    questions: Count = None
     quote: bool = True
     """Whether a gold answer follows the sentence that supports it."""
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_an_address(cls, given: str | None) -> str | None:
+        return Settings(base_url=given).base_url
 
 
 class Dpo(Steps):
@@ -59,7 +84,7 @@ class Pairs(Table):
     correct: Share = 0.8
     margin: Share = 0.05
     length_ratio: float = Field(default=1.5, gt=1)
-    per_question: PositiveInt | None = None
+    per_question: Count = None
 
 
 class Lora(Table):
@@ -73,7 +98,7 @@ class Config(Table):
     held_out: PositiveInt | Annotated[Names, Field(min_length=1)] = Field(union_mode="left_to_right")
     output: Path | None = None
     rounds: int = Field(default=2, ge=0, le=100)
-    questions: PositiveInt | None = None
+    questions: Count = None
     weights: str | None = None
     max_length: int = Field(default=8192, ge=64, le=2**20)
     reply_tokens: PositiveInt | None = None
@@ -117,6 +142,8 @@ def read_config(path: Path) -> tuple[Config, dict[str, Any]]:
         config = Config.model_validate(own)
     except ValidationError as error:
         raise UsageError(f"{path}: {_explained(error.errors()[0])}") from error
+    except UsageError as error:
+        raise UsageError(f"{path}: {str(error).replace('--base-url', 'base-url under [warm-start]')}") from error
     if not (config.rounds or config.warm_start):
         raise UsageError(f"{path} trains nothing. Give it rounds = 1 or more, or a [warm-start].")
     if config.accelerate and not config.accelerate.is_file():
@@ -155,8 +182,10 @@ def _explained(fault: Mapping[str, Any]) -> str:
     where = _spelled(f"{key} under [{table}]" if table else key)
     if fault["type"] == "missing":
         return f"{where} is missing. {NEEDED[key]}"
-    if fault["type"] == "model_type":
+    if fault["type"] == "model_type" or (key in TABLES and not table):
         return f"{where} is a table. Write [{where}] on a line of its own, and its keys below."
+    if fault["type"] == "value_error":
+        return f"{where} cannot be {fault['input']!r}. {fault['ctx']['error']}"
     if fault["type"] != "extra_forbidden":
         return f"{where} cannot be {fault['input']!r}. {fault['msg'].replace('Input', 'It')}."
     known = [*TABLES[table].model_fields]

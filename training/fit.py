@@ -23,6 +23,7 @@ CHECKPOINTS = "checkpoints"
 SAVES, MOST_UNSAVED_STEPS = 10, 20
 LONGEST_KEPT_WHOLE = 2048
 """In tokens. For longer trajectories, activations are computed again and not kept."""
+EVERY_LAYER = "all-linear"
 REFERENCE = "ref"
 """TRL's name for its frozen copy of the adapter."""
 
@@ -122,7 +123,7 @@ def _model(job: Job, dtype: Any) -> Any:
     model = AutoModelForCausalLM.from_pretrained(job.weights, dtype=dtype)
     if job.start:
         return PeftModel.from_pretrained(model, job.start, is_trainable=True)
-    rank, modules = job.lora.rank, job.lora.modules or "all-linear"
+    rank, modules = job.lora.rank, job.lora.modules if set(job.lora.modules) - {EVERY_LAYER} else EVERY_LAYER
     return get_peft_model(model, LoraConfig(task_type="CAUSAL_LM", r=rank, lora_alpha=2 * rank, target_modules=modules))
 
 

@@ -28,6 +28,7 @@ from .trainer import Example, Trainer
 
 log = logging.getLogger(__name__)
 RUNS_ON_A_SERVER = 16
+PAIRS = "pairs.jsonl"
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Loop:
     student: Student
     trainer: Trainer
     output: Path
+    sources: str | None
+    """It changes with the corpus."""
 
     @property
     def _at_once(self) -> int:
@@ -60,10 +63,13 @@ class Loop:
             if not (stage := await self._round(f"round-{number}", stages[-1].policy, questions)):
                 break
             stages.append(stage)
+        for file in self.output.glob(f"round-*/{PAIRS}"):
+            if file.parent.name not in [stage.name for stage in stages]:
+                file.unlink()  # an earlier recipe's export, whose trajectories stay
         return stages
 
     async def _warm_start(self, warm_start: WarmStart, questions: Sequence[Question]) -> Stage:
-        start, teacher = self.student.untrained, (warm_start.model, bool(warm_start.base_url), warm_start.quote)
+        start, teacher = self.student.untrained, (warm_start.model or warm_start.base_url, warm_start.quote)
         folder = self._place(WARM_START, "examples", start, teacher)
         prepare = partial(teacher_for, self.student, warm_start)
         samples = await collect(f"{WARM_START}: examples", folder, questions, 1, prepare, self._at_once)
@@ -100,7 +106,7 @@ class Loop:
             return None
         rules = Counter(pair.rule for pair in pairs)
         log.info("%s: %d pairs (%s)", name, len(pairs), ", ".join(f"{n} by {rule}" for rule, n in rules.most_common()))
-        await asyncio.to_thread(write_lines, self.output / name / "pairs.jsonl", map(exported, pairs))
+        await asyncio.to_thread(write_lines, self.output / name / PAIRS, map(exported, pairs))
         examples = [{"chosen": pair.chosen.trajectory, "rejected": pair.rejected.trajectory} for pair in pairs]
         policy = await self._trained(name, self.trainer.job("dpo", start, config.dpo), start, examples)
         return await self._evaluated(name, policy, rules)
@@ -156,8 +162,7 @@ class Loop:
     def _place(self, name: str, stage: str, policy: Policy, *inputs: object) -> Path:
         """For runs of the graph."""
         student, settings = self.student, self.student.base.settings
-        ignored = (*NO_BEARING, *ADDRESSES, "corpus" if self.split.whole.documents else "")
+        ignored = (*NO_BEARING, *ADDRESSES, "corpus")
         bearing = {key: value for key, value in stored_values(settings).items() if key not in ignored}
-        sources = settings.corpus and settings.corpus.name
-        how = (bearing, sources, asdict(student.profile), student.reply_tokens)
+        how = (bearing, self.sources, asdict(student.profile), student.reply_tokens)
         return place(self.output / name, stage, policy.key, how, *inputs)

@@ -5,6 +5,7 @@ import hashlib
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from transformers import AutoTokenizer
 from ..core.effort import EFFORTS
 from ..core.errors import UsageError
 from ..core.settings import Settings
+from ..evals.folder import digest
 from ..models.backend import KEY_VARIABLE, Backend, connect, stop_engines
 from ..models.embedded.adapter_folder import WEIGHTS, Adapter
 from ..models.profiles import DEFAULT_MODEL, Profile
@@ -40,6 +42,12 @@ class Policy:
     def of(cls, adapter: Path) -> Self:
         with (adapter / WEIGHTS).open("rb") as file:
             return cls(adapter, hashlib.file_digest(file, "sha256").hexdigest()[:16])
+
+    @classmethod
+    def bare(cls, weights: str) -> Self:
+        """Whole weights are too large to read for a key."""
+        files = [(file.name, file.stat().st_mtime_ns) for file in sorted(Path(weights).glob("*.safetensors"))]
+        return cls(None, digest([weights, files]))
 
 
 @dataclass
@@ -111,7 +119,11 @@ async def student_for(agent: Agent, config: Config) -> Student:
     tokenizer = await asyncio.to_thread(_tokenizer, weights)
     found = await asyncio.to_thread(profile_of, name, weights)
     profile = _as_asked(with_chat_format(found, tokenizer, weights), settings)
-    untrained = await asyncio.to_thread(Policy.of, adapter.folder) if adapter else Policy(None, weights)
+    if config.weights and not (adapter or settings.base_url or settings.vllm):
+        profile = replace(profile, runs_on=await asyncio.to_thread(_absolute, name))
+    untrained = await asyncio.to_thread(
+        partial(Policy.of, adapter.folder) if adapter else partial(Policy.bare, weights)
+    )
     return Student(agent, weights, tokenizer, profile, untrained, config.reply_tokens)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
+from ..core.errors import WebThinkerError
 from ..evals.folder import Journal, digest
 from ..evals.grading import Grader
 from ..evals.results.scales import SCALES
@@ -55,10 +56,17 @@ async def grade(
         for sample, trajectory in enumerate(own)
     ]
     # Once all are graded they stay so, or a judge's second try would change pairs that were already trained on.
-    key = digest([settings.judge_model, bool(settings.judge_base_url), [(run.row, run.answer) for run in runs]])
+    answers, references = [(run.row, run.answer) for run in runs], [each.key for each in questions]
+    key = digest([settings.judge_model or settings.judge_base_url, answers, references])
     if key not in kept.rows:
         scored = await _scored(student, questions, runs, kept, at_once)
-        if unjudged := [run for run in scored if run.unjudged]:
+        unjudged = [run for run in scored if run.unjudged]
+        if len(unjudged) > sum(not run.error for run in runs) / 2:
+            raise WebThinkerError(
+                f"The judge failed on {len(unjudged)} of {len(runs)} runs: {unjudged[0].unjudged} Check its server, "
+                "or name another judge-model. The runs are kept, and the same command judges them again."
+            )
+        if unjudged:
             log.warning("%d of %d runs are unjudged, and left out: %s", len(unjudged), len(runs), unjudged[0].unjudged)
         kept.add(key, {f"{run.row}-{run.system}": run.scores for run in scored})
     return [

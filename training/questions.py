@@ -2,6 +2,7 @@
 
 import logging
 import random
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from .config import Config
 
 log = logging.getLogger(__name__)
 MOST_LISTED = 3
+MEANINGFUL = re.compile(r"[^\W_]|[+#<>=×÷^]|(?<=\d)[-*/.:](?=\d)")
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,7 @@ class Question:
     @property
     def wording(self) -> str:
         """The same for a question that was typed again with other case, spacing or punctuation."""
-        text = normalize("NFKC", self.item.question).casefold()
-        return "".join(letter for letter in text if letter.isalnum() or letter in "+#<>=")
+        return "".join(MEANINGFUL.findall("".join(normalize("NFKC", self.item.question).casefold().split())))
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,14 @@ from ..evals.folder import write_lines
 from ..evals.setting_up import agent_without_answers, with_own_corpus
 from ..models.backend import stop_engines
 from .config import Config
-from .folder import FORMAT, claimed
+from .folder import FORMAT, claimed, corpus_key, refuse_own_result
 from .launch import Launcher
 from .loop import Loop
 from .plot import draw
 from .policy import student_for
 from .questions import Split, split_for
-from .results import Stage, as_json, best_of
-from .teaching import teachable
+from .results import WARM_START, Stage, as_json, best_of
+from .teaching import teachable, teachers_role
 from .trainer import Trainer
 
 log = logging.getLogger(__name__)
@@ -39,11 +39,16 @@ async def train(config: Config, settings: Settings, launcher: Launcher) -> Train
     with claimed(output), launcher.leading():
         log.info("Training in %s", output)
         student = await student_for(agent_without_answers(_for_runs(settings, split, output)), config)
+        await asyncio.to_thread(refuse_own_result, output, student.weights, student.untrained.adapter)
+        # Only at first, since a teacher's server may be stopped once its work is done.
+        if config.warm_start and config.warm_start.base_url and not (output / WARM_START).exists():
+            await teachers_role(student.base.role, config.warm_start).backend()
+        sources = await asyncio.to_thread(corpus_key, student.base.settings, output)
         trainer = Trainer(student, config, launcher)
         unchanged = await asyncio.to_thread(trainer.try_a_step)
-        if settings.base_url:
-            await student.agent(unchanged)  # a server that takes no adapters should say so before hours of sampling
-        stages = await Loop(config, split, student, trainer, output).stages()
+        if not settings.vllm:
+            await student.agent(unchanged)  # an engine that takes no adapters should say so before hours of sampling
+        stages = await Loop(config, split, student, trainer, output, sources).stages()
         await asyncio.to_thread(stop_engines)
         if len(stages) == 1:
             raise WebThinkerError("Nothing was trained, since the first round made no pairs.")

@@ -85,6 +85,9 @@ async def collect(
 async def _work(title: str, jobs: dict[str, Question], kept: Journal, roll: Roll, at_once: int) -> None:
     failures: dict[str, str] = {}
 
+    def was_tried(key: str) -> bool:
+        return f"tried-{key}" in kept.rows
+
     async def work(key: str) -> str:
         try:
             kept.add(key, await roll(jobs[key]))
@@ -96,11 +99,13 @@ async def _work(title: str, jobs: dict[str, Question], kept: Journal, roll: Roll
                 kept.add(key, trajectory_of([], "", str(error), []))
                 return ""
             failures[key] = str(error)
-            return str(error)
+            if not was_tried(key):  # a second time is no sign of an outage
+                kept.add(f"tried-{key}", True)
+                return str(error)
         return ""
 
     for _ in range(2):
-        waiting = [key for key in jobs if key not in kept.rows]
+        waiting = sorted((key for key in jobs if key not in kept.rows), key=was_tried)
         await work_through(title, waiting, work, at_once, len(jobs) - len(waiting))
     if left := [key for key in jobs if key not in kept.rows]:
         for key in left:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..core.errors import UsageError
-from ..core.settings import Settings
 from ..models.backend import TEACHER_KEY_VARIABLE, Backend
 from ..nodes.agent import Role
 from ..nodes.casting import aux_role, side_role
@@ -29,6 +28,10 @@ def teachable(questions: Sequence[Question], warm_start: WarmStart) -> Sequence[
     )
 
 
+def teachers_role(students: Role, warm_start: WarmStart) -> Role:
+    return side_role(students, warm_start.model, warm_start.base_url, "Teacher", TEACHER_KEY_VARIABLE)
+
+
 async def teacher_for(student: Student, warm_start: WarmStart) -> Roll:
     agent = await student.agent(student.untrained)
     backend = await agent.role.backend()
@@ -39,8 +42,7 @@ async def teacher_for(student: Student, warm_start: WarmStart) -> Roll:
 
     named = None
     if warm_start.model or warm_start.base_url:
-        url = Settings(base_url=warm_start.base_url).base_url
-        named = side_role(agent.role, warm_start.model, url, "Teacher", TEACHER_KEY_VARIABLE)
+        named = teachers_role(agent.role, warm_start)
         named = replace(named, settings=replace(named.settings, thinking=None), adjust=reading_alike)
         await student.make_room("teacher")
         await named.backend()

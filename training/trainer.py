@@ -10,7 +10,7 @@ from typing import Any, Literal
 from ..evals.folder import write_lines
 from ..models.trained import save_profile
 from .config import Config, Dpo, Steps
-from .folder import place
+from .folder import RESULT, place
 from .job import DATA, Job
 from .launch import Launcher
 from .policy import Policy, Student
@@ -69,7 +69,7 @@ class Trainer:
         """As the training's result."""
         output, source = self.launcher.output, policy.adapter
         assert source
-        copy, result = output / ".model", output / "model"
+        copy, result = output / ".model", output / RESULT
         shutil.rmtree(copy, ignore_errors=True)
         if self.config.merge:
             folder = place(output, "merge")

@@ -12,6 +12,7 @@ from pathlib import Path
 import httpx
 
 from ..endpoint import Endpoint
+from ..trained import profile_of
 from .adapter_folder import Adapter
 from .cores import idle_cores
 from .process import ServerProcess, free_port
@@ -26,7 +27,7 @@ GPU_BUILDS = "https://github.com/xorbitsai/xllamacpp#installation"
 class LlamaEngine:
     def __init__(self, model: str, context: int | None, threads: int | None) -> None:
         adapter = Adapter.at(model)
-        self._weights = gguf_for(adapter.base if adapter else model)
+        self._weights = gguf_for((profile_of(model).runs_on or adapter.base) if adapter else model)
         self._adapter = str(gguf_for_adapter(adapter, self._weights)) if adapter else ""
         self._prefixes = cache_folder("prefixes")
         self._primed: set[str] = set()

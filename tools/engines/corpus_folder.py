@@ -32,9 +32,9 @@ class Folder:
         self._home = home.resolve() if home.resolve().parent.is_relative_to(self.root) else None
 
     def holds(self, path: Path) -> bool:
-        return self._is_inside(path) and path.is_file()
+        return self.is_inside(path) and path.is_file()
 
-    def _is_inside(self, path: Path) -> bool:
+    def is_inside(self, path: Path) -> bool:
         """Symbolic links and `..` are resolved first."""
         real = path.resolve()
         return (
@@ -57,7 +57,7 @@ class Folder:
     def _entry(self, path: Path) -> Entry | None:
         try:
             stat = path.stat()
-            if path.is_symlink() and not self._is_inside(path):
+            if path.is_symlink() and not self.is_inside(path):
                 return Entry("outside", "it is a link that leaves the corpus")
             if not path.is_file():
                 return None if path.is_dir() else Entry("special", "it is no regular file")
