@@ -104,6 +104,22 @@ def test_an_adapter_changes_the_engines_predictions_as_it_changes_pytorchs(tiny,
         assert with_adapter < distance() / 3
 
 
+def test_merged_weights_can_be_converted_for_the_engine(tiny, tmp_path):
+    pytest.importorskip("trl", reason="needs the train extra")
+    from gguf import GGUFReader
+    from peft import LoraConfig, get_peft_model
+    from transformers import AutoModelForCausalLM
+
+    from webthinker.models.embedded.convert import convert
+    from webthinker.training.fit import fit
+    from webthinker.training.job import UNFINISHED, Job
+
+    get_peft_model(AutoModelForCausalLM.from_pretrained(TINY), LoraConfig()).save_pretrained(tmp_path / "adapter")
+    fit(Job.model_construct(kind="merge", weights=TINY, start=tmp_path / "adapter"), tmp_path)
+    convert(tmp_path / UNFINISHED, tmp_path / "merged.gguf", "merged")
+    assert GGUFReader(tmp_path / "merged.gguf").fields["tokenizer.ggml.pre"].contents() == "smollm"
+
+
 def test_the_engine_dies_with_its_run(tiny, documents):
     process = run("ask", "q", "--model", tiny, "--corpus", documents)
     assert any("Model:" in line for line in process.stderr)

@@ -13,13 +13,14 @@ from datasets import Dataset
 from huggingface_hub import constants as hub
 from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import AutoModelForCausalLM, AutoTokenizer, TrainerCallback, set_seed
+from transformers.utils import cached_file
 from trl import DPOConfig, DPOTrainer, SFTConfig, SFTTrainer
 
 from ..evals.folder import write_lines
 from .batches import Collator, read_whole_trajectories
 from .job import DATA, PROGRESS, UNFINISHED, Job
 
-CHECKPOINTS = "checkpoints"
+CHECKPOINTS, TOKENIZER = "checkpoints", "tokenizer.json"
 SAVES, MOST_UNSAVED_STEPS = 10, 20
 LONGEST_KEPT_WHOLE = 2048
 """In tokens. For longer trajectories, activations are computed again and not kept."""
@@ -50,6 +51,8 @@ def fit(job: Job, folder: Path) -> None:
         model = PeftModel.from_pretrained(AutoModelForCausalLM.from_pretrained(job.weights, dtype="auto"), job.start)
         model.merge_and_unload().save_pretrained(folder / UNFINISHED)
         AutoTokenizer.from_pretrained(job.weights).save_pretrained(folder / UNFINISHED)
+        with suppress(OSError):  # Transformers rebuilds this file without steps that the embedded engine goes by
+            shutil.copyfile(cached_file(job.weights, TOKENIZER), folder / UNFINISHED / TOKENIZER)
         return
     trainer = trainer_for(job, folder)
     trainer.train(resume_from_checkpoint=_last_checkpoint(folder / CHECKPOINTS))
