@@ -19,6 +19,7 @@ from pydantic import (
 )
 
 from ..core.errors import UsageError
+from ..core.setting_values import parse
 from ..core.settings import Settings, read_toml, values_in
 
 Share = Annotated[float, Field(gt=0, le=1)]
@@ -62,8 +63,8 @@ class WarmStart(Steps):
 
     @field_validator("base_url")
     @classmethod
-    def _is_an_address(cls, given: str | None) -> str | None:
-        return Settings(base_url=given).base_url
+    def _is_an_address(cls, given: str | None) -> Any:
+        return parse(Settings.__dataclass_fields__["base_url"], given, "base-url under [warm-start]")
 
 
 class Dpo(Steps):
@@ -143,7 +144,7 @@ def read_config(path: Path) -> tuple[Config, dict[str, Any]]:
     except ValidationError as error:
         raise UsageError(f"{path}: {_explained(error.errors()[0])}") from error
     except UsageError as error:
-        raise UsageError(f"{path}: {str(error).replace('--base-url', 'base-url under [warm-start]')}") from error
+        raise UsageError(f"{path}: {error}") from error
     if not (config.rounds or config.warm_start):
         raise UsageError(f"{path} trains nothing. Give it rounds = 1 or more, or a [warm-start].")
     if config.accelerate and not config.accelerate.is_file():

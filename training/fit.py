@@ -126,7 +126,8 @@ def _model(job: Job, dtype: Any) -> Any:
     model = AutoModelForCausalLM.from_pretrained(job.weights, dtype=dtype)
     if job.start:
         return PeftModel.from_pretrained(model, job.start, is_trainable=True)
-    rank, modules = job.lora.rank, job.lora.modules if set(job.lora.modules) - {EVERY_LAYER} else EVERY_LAYER
+    rank = job.lora.rank
+    modules = job.lora.modules if set(job.lora.modules) - {EVERY_LAYER} else EVERY_LAYER  # PEFT takes it in no list
     return get_peft_model(model, LoraConfig(task_type="CAUSAL_LM", r=rank, lora_alpha=2 * rank, target_modules=modules))
 
 

@@ -5,7 +5,6 @@ import hashlib
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,9 +13,9 @@ from transformers import AutoTokenizer
 from ..core.effort import EFFORTS
 from ..core.errors import UsageError
 from ..core.settings import Settings
-from ..evals.folder import digest
 from ..models.backend import KEY_VARIABLE, Backend, connect, stop_engines
 from ..models.embedded.adapter_folder import WEIGHTS, Adapter
+from ..models.embedded.weights import stamp
 from ..models.profiles import DEFAULT_MODEL, Profile
 from ..models.server import ServerChatModel
 from ..models.trained import profile_of
@@ -46,8 +45,7 @@ class Policy:
     @classmethod
     def bare(cls, weights: str) -> Self:
         """Whole weights are too large to read for a key."""
-        files = [(file.name, file.stat().st_mtime_ns) for file in sorted(Path(weights).glob("*.safetensors"))]
-        return cls(None, digest([weights, files]))
+        return cls(None, stamp(folder) if (folder := Path(weights)).is_dir() else weights)
 
 
 @dataclass
@@ -121,8 +119,8 @@ async def student_for(agent: Agent, config: Config) -> Student:
     profile = _as_asked(with_chat_format(found, tokenizer, weights), settings)
     if config.weights and not (adapter or settings.base_url or settings.vllm):
         profile = replace(profile, runs_on=await asyncio.to_thread(_absolute, name))
-    untrained = await asyncio.to_thread(
-        partial(Policy.of, adapter.folder) if adapter else partial(Policy.bare, weights)
+    untrained = await (
+        asyncio.to_thread(Policy.of, adapter.folder) if adapter else asyncio.to_thread(Policy.bare, weights)
     )
     return Student(agent, weights, tokenizer, profile, untrained, config.reply_tokens)
 

@@ -36,7 +36,7 @@ def gguf_for(model: str) -> Path:
                 raise UsageError(f"{model} is not a GGUF file. Give --model a .gguf file or a hub repository.")
         return path
     if (path / "config.json").is_file():
-        return _once(_stamp(path), partial(_convert, path, path.name))
+        return _once(stamp(path), partial(_convert, path, path.name))
     if path.is_dir():
         raise UsageError(f"{model} holds no model. Give --model the folder with config.json or adapter_config.json.")
     if path.suffix.lower() == ".gguf" or not re.fullmatch(r"\w[\w.-]*/[\w.-]+(:\w+)?", model):
@@ -62,10 +62,10 @@ def gguf_for_adapter(adapter: Adapter, base: Path) -> Path:
         convert_adapter(adapter, base, folder / "adapter.gguf")
         return folder / "adapter.gguf"
 
-    return _once(_stamp(adapter.folder), make)
+    return _once(stamp(adapter.folder), make)
 
 
-def _stamp(folder: Path) -> str:
+def stamp(folder: Path) -> str:
     changed = [file.stat().st_mtime_ns for file in sorted(folder.glob("*.safetensors"))]
     return hashlib.sha256(f"{folder.resolve()}{changed}".encode()).hexdigest()[:16]
 
