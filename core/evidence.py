@@ -59,12 +59,24 @@ class Page:
     code: str = ""
     """The page is a computation, and its text is what this code put out."""
     inputs: tuple[Input, ...] = ()
+    times: tuple[tuple[int, float], ...] = ()
+    """Places in the text of a recording or of subtitles, each with the second at which its words begin."""
+    recognised: tuple[tuple[int, int], ...] = ()
+    """The spans of the text that were recognised in a scan or in speech, and so may hold errors."""
 
     def __hash__(self) -> int:
         return hash(self.text)  # A string remembers its hash, and thousands of links would not.
 
     def page_at(self, offset: int) -> int | None:
         return bisect_right(self.page_starts, offset) or None
+
+    def time_at(self, offset: int) -> float | None:
+        if following := bisect_right(self.times, offset, key=lambda each: each[0]):
+            return self.times[following - 1][1]
+        return None
+
+    def is_recognised(self, start: int, end: int) -> bool:
+        return any(first < end and start < last for first, last in self.recognised)
 
     @cached_property
     def hash(self) -> str:
@@ -81,7 +93,17 @@ class Page:
         lists: dict[str, Any] = {name: tuple(value) for name, value in values.items() if isinstance(value, list)}
         lists |= {name: tuple(Link(*link) for link in lists.get(name, ())) for name in ("links", "figures")}
         lists["inputs"] = tuple(Input(*each) for each in lists.get("inputs", ()))
+        lists |= {name: tuple(map(tuple, lists.get(name, ()))) for name in ("times", "recognised")}
         return cls(**values | lists)
+
+
+def clock(seconds: float) -> str:
+    """Write a time in a recording as 3:07 or 1:03:07."""
+    minutes, second = divmod(int(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    if hours:
+        return f"{hours}:{minute:02}:{second:02}"
+    return f"{minute}:{second:02}"
 
 
 class PassageRef(TypedDict):

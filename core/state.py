@@ -96,6 +96,10 @@ class Citation(TypedDict):
     """The arithmetic that leads from the quoted figures to the claim's, with its value."""
     header: NotRequired[str]
     """The caption and header rows of the table that the quote is in."""
+    time: NotRequired[float]
+    """The second of a recording at which the quote begins."""
+    recognised: NotRequired[bool]
+    """The quote was recognised in a scan or in speech, and may differ from what stands or is said there."""
 
 
 class Result(TypedDict):

@@ -233,4 +233,8 @@ def citation_from(piece: Piece, support: Support, page: Page, source: int) -> Ci
         citation["formula"] = piece["formula"]
     if header := tables_of(page).header_above(support["start"]):
         citation["header"] = header
+    if (time := page.time_at(support["start"])) is not None:
+        citation["time"] = time
+    if page.is_recognised(support["start"], support["end"]):
+        citation["recognised"] = True
     return citation

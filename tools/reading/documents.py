@@ -16,6 +16,7 @@ from .html.reader import read_html
 from .isolation import isolated
 from .json_text import read_json
 from .limits import MAX_FILE_BYTES, check_length, over_limit
+from .recognition import UNSTORED, Recognition
 from .secrets.masking import masked
 from .tables.delimited import read_delimited, read_head
 from .text import read_text
@@ -28,7 +29,9 @@ HTML_TAG = re.compile(r"<(?:/?[a-z][a-z\d]*[\s/>]|!--)", re.IGNORECASE)
 NOT_ASCII = re.compile(rb"[\0\x80-\xff]+")
 
 
-def read_document(data: bytes, url: str, content_type: str = "", charset: str | None = None) -> Page:
+def read_document(
+    data: bytes, url: str, content_type: str = "", charset: str | None = None, recognition: Recognition = UNSTORED
+) -> Page:
     address = urlsplit(url)
     path = PurePosixPath(unquote(address.path))
     name = path.stem or address.netloc

@@ -13,10 +13,11 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import psutil
 
+from ...core.blocking import check_cancelled
 from ...core.errors import ActionError, WebThinkerError
 from . import limits
 
@@ -49,6 +50,7 @@ class _Worker:
             reply = pool.submit(self._exchange, job)
             try:
                 while not wait([reply], WATCH_SECONDS).done:
+                    check_cancelled()
                     memory, seconds = self._usage()
                     if memory > allowance.memory_bytes:
                         raise limits.over_limit(
@@ -101,20 +103,39 @@ _idle: list[_Worker] = []
 _turns = threading.Semaphore(MAX_WORKERS)
 
 
+class Isolation:
+    """One worker for a series of calls, so that a model which the first call loads serves them all."""
+
+    def __init__(self) -> None:
+        self._worker: _Worker | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._worker:
+            _release(self._worker)
+            self._worker = None
+
+    def call(self, function: Callable[..., T], *arguments: object, allowance: Allowance | None = None) -> T:
+        """The function must be defined at a module's top level, so that it can be pickled."""
+        allowance = allowance or Allowance(limits.MAX_MEMORY_BYTES, limits.MAX_CPU_SECONDS)
+        with _turns:
+            self._worker = self._worker or _fit_worker()
+            try:
+                reply = self._worker.call((function, *arguments), allowance)
+            except BaseException:
+                self._worker.close()
+                self._worker = None
+                raise
+        if isinstance(reply, Exception):
+            raise reply
+        return cast(T, reply)
+
+
 def isolated(function: Callable[..., T], *arguments: object, allowance: Allowance | None = None) -> T:
-    """Call the function in a worker process. It must be defined at a module's top level, so that it can be pickled."""
-    allowance = allowance or Allowance(limits.MAX_MEMORY_BYTES, limits.MAX_CPU_SECONDS)
-    with _turns:
-        worker = _fit_worker()
-        try:
-            reply = worker.call((function, *arguments), allowance)
-        except BaseException:
-            worker.close()
-            raise
-        _release(worker)
-    if isinstance(reply, Exception):
-        raise reply
-    return cast(T, reply)
+    with Isolation() as isolation:
+        return isolation.call(function, *arguments, allowance=allowance)
 
 
 def _fit_worker() -> _Worker:

@@ -47,6 +47,8 @@ def masked(page: Page, path: PurePath) -> Page:
         figures=tuple(safe_links(page.figures)),
         buttons=tuple(button for button in page.buttons if button not in unsafe),
         page_starts=tuple(map(masks.moved, page.page_starts)),
+        times=tuple((masks.moved(offset), second) for offset, second in page.times),
+        recognised=tuple((masks.moved(start), masks.moved(end)) for start, end in page.recognised),
         unread="; ".join(filter(None, (page.unread, NOTICE))),
     )
 
