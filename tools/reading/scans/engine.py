@@ -1,0 +1,117 @@
+"""Find and recognise the text of one page with RapidOCR. Only for use in an isolated process."""
+
+import math
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from rapidocr import RapidOCR
+
+from ....models.embedded.cores import idle_cores
+from ..pictures import Size, image_of
+from .strips import Strip
+
+Points = NDArray[np.float64]
+READING_SIZE = Size(short_side=1700, pixels=24_000_000)
+FINDING_SIZE = Size(short_side=1000, pixels=5_000_000)
+"""Lines are found as well on a smaller copy, in a third of the time."""
+MIN_SIDE_PIXELS = 12
+BORDER_PIXELS = 32
+A4_POINTS = 595 * 842
+MAX_THREADS = 4
+SAMPLED_STRIPS = 3
+SURE = 0.95
+MIN_CONFIDENCE = 0.8
+"""Letters of a script that the model does not know come out as nonsense, with less confidence than this."""
+TALL = 2.5
+
+
+@cache
+def _engine() -> Any:
+    return RapidOCR(
+        params={
+            "Global.use_preprocess_img": False,
+            "Global.use_vertical_padding": False,
+            "Det.limit_side_len": BORDER_PIXELS,  # Otherwise every icon is enlarged to the size of a page.
+            "Rec.rec_batch_num": 1,  # A batch is padded to its longest line.
+            "EngineConfig.onnxruntime.intra_op_num_threads": min(idle_cores(), MAX_THREADS),
+        }
+    )
+
+
+def recognise(data: bytes, number: int) -> list[Strip]:
+    """`data` is a PDF or a picture, and `number` counts its pages from 1."""
+    image = image_of(data, number, READING_SIZE)
+    if min(image.size) < MIN_SIDE_PIXELS or not len(quads := _find(image)):
+        return []
+    page = _Turned(image, quads, _slope(quads))
+    if page.is_upside_down():
+        page = _Turned(image, quads, page.angle + math.pi)
+    return [page.strip(box) for box in page.boxes]
+
+
+def _find(image: Image.Image) -> Points:
+    """Return the four corners of each strip, in the image's pixels."""
+    scale = min(FINDING_SIZE.scale_for(*image.size), 1)
+    small = image.resize((math.ceil(image.width * scale), math.ceil(image.height * scale)))
+    # Text that touches the edge, as in a cropped screenshot, is otherwise missed.
+    bordered = np.pad(np.asarray(small), [(BORDER_PIXELS,) * 2, (BORDER_PIXELS,) * 2, (0, 0)], "median")
+    quads = _engine()(bordered, use_det=True, use_cls=False, use_rec=False).boxes
+    if quads is None:
+        return np.empty((0, 4, 2))
+    return (np.asarray(quads, float) - BORDER_PIXELS) / scale
+
+
+def _slope(quads: Points) -> float:
+    """Return the angle at which most of the text runs, or its opposite."""
+    sides = quads[:, [1, 3]] - quads[:, :1]
+    lengths = np.linalg.norm(sides, axis=2)
+    longer = sides[np.arange(len(quads)), lengths.argmax(axis=1)]
+    # The angles run from -45° to 135°, so that neither level nor vertical text is split between the two ends.
+    angles = (np.arctan2(longer[:, 1], longer[:, 0]) + np.pi / 4) % np.pi - np.pi / 4
+    return float(np.quantile(angles, 0.5, weights=np.ptp(lengths, axis=1) + 1, method="inverted_cdf"))
+
+
+class _Turned:
+    """The page, turned so that text at `angle` runs from left to right."""
+
+    def __init__(self, image: Image.Image, quads: Points, angle: float) -> None:
+        self.angle = angle
+        self._size = np.array(image.size)
+        self._image = image.rotate(math.degrees(angle), Image.Resampling.BICUBIC, expand=True, fillcolor="white")
+        self._rotation = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
+        self._centre = np.array(self._image.size) / 2
+        turned = (quads - self._size / 2) @ self._rotation + self._centre
+        self.boxes = np.hstack([turned.min(axis=1), turned.max(axis=1)])
+
+    def is_upside_down(self) -> bool:
+        """The library's own test, line by line, turns some upright lines over."""
+        longest = sorted(self.boxes, key=lambda box: box[0] - box[2])[:SAMPLED_STRIPS]
+        crops = [self._crop(box) for box in longest]
+        confidence = sum(_read(crop)[1] for crop in crops)
+        return confidence < SURE * len(crops) and sum(_read(crop.rotate(180))[1] for crop in crops) > confidence
+
+    def strip(self, box: Points) -> Strip:
+        crop = self._crop(box)
+        readings = [_read(crop)]
+        if crop.height > TALL * crop.width:  # It may label an axis or a column.
+            readings += [_read(crop.rotate(angle, expand=True)) for angle in (90, 270)]
+        text, confidence = max(readings, key=lambda reading: reading[1])
+        if confidence < MIN_CONFIDENCE:
+            text = ""
+        corners = (box[[[0, 1], [2, 1], [2, 3], [0, 3]]] - self._centre) @ self._rotation.T / self._size + 0.5
+        left, top, right, bottom = (box * math.sqrt(A4_POINTS / self._size.prod())).round(1).tolist()
+        return Strip(text, (left, top, right, bottom), corners.round(4).tolist())
+
+    def _crop(self, box: Points) -> Image.Image:
+        left, top, right, bottom = box.round().astype(int).tolist()
+        width, height = self._image.size
+        left, top = min(max(left, 0), width - 1), min(max(top, 0), height - 1)
+        return self._image.crop((left, top, max(min(right, width), left + 1), max(min(bottom, height), top + 1)))
+
+
+def _read(crop: Image.Image) -> tuple[str, float]:
+    reading = _engine().recognize_txt([np.asarray(crop)[:, :, ::-1]])  # It takes blue first.
+    return reading.txts[0].strip(), float(reading.scores[0])

@@ -1,0 +1,14 @@
+"""What recognition finds on a page."""
+
+from typing import NamedTuple
+
+
+class Strip(NamedTuple):
+    """Words that stand together: a line of a column, or a cell of a table."""
+
+    text: str
+    """Empty if it could not be made out."""
+    box: tuple[float, float, float, float]
+    """Left, top, right and bottom on the page turned upright, in points, as if it were A4."""
+    corners: list[tuple[float, float]]
+    """On the page as it is shown, in shares of its width and height. They go clockwise from above the first letter."""
