@@ -1,11 +1,10 @@
 """The columns of a table, the cells that fall into each, and the name that its header gives each."""
 
-from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
 from .layout import Rule, Span
-from .rows import YEAR, Row
+from .rows import Row, is_year
 
 
 class Column(NamedTuple):
@@ -56,9 +55,7 @@ def placed(row: Row, columns: list[Column]) -> list[str]:
     return texts
 
 
-def header_of(
-    rows: list[Row], columns: list[Column], rules: Callable[[], list[Rule]]
-) -> tuple[list[Column], list[str]]:
+def header_of(rows: list[Row], columns: list[Column], rules: list[Rule]) -> tuple[list[Column], list[str]]:
     """Join a header's rows into one name for each column. Also return the columns, with any that only it fills."""
     if not rows:
         return columns, []
@@ -83,7 +80,7 @@ def _with_empty_columns(row: Row, columns: list[Column]) -> list[Column]:
     return sorted(columns + empty)
 
 
-def _covered(cell: Span, row: Row, lowest: Row, columns: list[Column], rules: Callable[[], list[Rule]]) -> list[int]:
+def _covered(cell: Span, row: Row, lowest: Row, columns: list[Column], rules: list[Rule]) -> list[int]:
     """Return the columns that a cell of the header names."""
     own = _under(cell, columns) or [_nearest(cell, columns)]
     if own[0] == 0 and cell.left < (columns[0].left + columns[0].right) / 2:
@@ -92,13 +89,13 @@ def _covered(cell: Span, row: Row, lowest: Row, columns: list[Column], rules: Ca
     if len(groups) >= len(columns) - 1:
         return [_nearest(cell, columns)]
     others = {place for other in groups if other is not cell for place in _under(other, columns)}
-    reach = _ruled(cell, columns, rules())
+    reach = _ruled(cell, columns, rules)
     if row is lowest and len(reach) == len(columns) - 1 and row.cells[0].left < columns[0].right:
         return own  # The rule runs under the whole header.
     if not reach and row is not lowest and _repeats(lowest, len(groups)):
         reach = list(range(1, len(columns)))
     elif not reach and row is not lowest and len(groups) == 1:
-        years = {_nearest(name, columns) for name in lowest.cells if YEAR.fullmatch(name.text)}
+        years = {_nearest(name, columns) for name in lowest.cells if is_year(name.text)}
         if years.issuperset(own):
             reach = sorted(years - {0})
     if len(groups) > 1 and others & set(reach):
@@ -111,7 +108,7 @@ def _covered(cell: Span, row: Row, lowest: Row, columns: list[Column], rules: Ca
 def _ruled(cell: Span, columns: list[Column], rules: list[Rule]) -> list[int]:
     """Return the columns over which the cell's underline runs."""
     middle = (cell.left + cell.right) / 2
-    below = [rule for rule in rules if -3 < cell.bottom - rule.level < 6 and rule.left < middle < rule.right]
+    below = [rule for rule in rules if -3 < cell.bottom - rule.level < 6.5 and rule.left < middle < rule.right]
     if not below:
         return []
     rule = max(below)

@@ -26,6 +26,20 @@ class Font(NamedTuple):
     weight: int
 
 
+class Box(NamedTuple):
+    left: float
+    bottom: float
+    right: float
+    top: float
+
+
+def turned(box: Box, quarters: int) -> Box:
+    """Return where the box lies once the page has been turned clockwise."""
+    for _ in range(quarters % 4):
+        box = Box(box.bottom, -box.right, box.top, -box.left)
+    return box
+
+
 class Word(NamedTuple):
     text: str
     left: float
@@ -38,6 +52,7 @@ class Rule(NamedTuple):
     level: float
     left: float
     right: float
+    is_pale: bool = False
 
 
 @dataclass(slots=True)
@@ -63,10 +78,6 @@ class Span:
 
     def is_level_with(self, other: "Span") -> bool:
         return self.bottom < (other.bottom + other.top) / 2 < self.top
-
-    def is_followed_by(self, word: Word, height: float) -> bool:
-        height = max(self.top - self.bottom, height)
-        return -height < word.left - self.right < GUTTER * height
 
 
 Line = list[Span]

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -20,7 +19,8 @@ from ..links import link_text
 from .blocks import Block, blocks_of
 from .headings import body_font, letters_of, with_headings
 from .layout import in_reading_order
-from .page import artwork_of, fields_of, lines_of, links_of, rules_of
+from .lines import frames_of
+from .page import artwork_of, fields_of, links_of
 from .pdfium import open_pdf
 from .tables import TableFinder
 from .titles import title_of
@@ -92,7 +92,11 @@ def _sheets(document: Any) -> Iterator[_Sheet | None]:
     for index in range(len(document)):
         try:
             with closing(document[index]) as page, closing(page.get_textpage()) as text_page:
-                blocks = blocks_of(tables.on_page(in_reading_order(lines_of(text_page)), partial(rules_of, page)))
+                blocks: list[Block] = []
+                for lines, rules in frames_of(page, text_page):
+                    if blocks:
+                        blocks[-1].end = "\n\n"
+                    blocks += blocks_of(tables.on_page(in_reading_order(lines), rules))
                 fields = list(dict.fromkeys(fields_of(page)))
                 sheet = _Sheet(blocks, fields, list(links_of(page, text_page)), *artwork_of(page))
         except pypdfium2.PdfiumError:
@@ -105,7 +109,6 @@ def _sheets(document: Any) -> Iterator[_Sheet | None]:
 
 def _cleaned(text: str) -> tuple[str, int]:
     """Return the text without the characters that its fonts do not map, and their number."""
-    # PDFium gives some characters in two halves, which must be joined before the places of captions are counted.
     text, unmapped = UNMAPPED.subn("", well_formed(text.replace("\0", "\ufffd")))
     return text.translate(LIGATURES).strip(), unmapped
 

@@ -15,6 +15,7 @@ NUMBER = r"[-–−+(<>~]{0,2} ?\d[\d,.' ]*"
 AMOUNT = rf"\(?{CURRENCY}? ?(?:{NUMBER}|\(?\.\d+|[-–—−]+)[ )%％]*(?:p?pts?|bps|x|[*†]+|\(\w\))?\)?"
 FIGURE = re.compile(rf"{AMOUNT}(?: ?[-–~] ?{AMOUNT})?")
 MAX_FIGURE_CHARS = 40
+MARKS = re.compile(r"~~| ?\^\S+")
 YEAR = re.compile(r"(?:19|20)\d\d(?: ?[-–/] ?\d{2,4})? ?(?:\(\w\)|\*+)?|\(\d\)")
 LEADER = re.compile(r"(?: ?[.·…]){4,}$")
 MARKER = re.compile(r"[^\w\s]{1,3}|[ox]|[(（\[]?\w{1,4}(?:\.\w{1,3})*[.)）\]、]|\d+(?:\.\d+)*|\w+ \d+[A-Z]?[.:]")
@@ -49,11 +50,20 @@ class Row:
     @property
     def has_data(self) -> bool:
         """Tell whether a figure follows its first cell. Years name columns, so they do not count."""
-        return any(is_figure(cell.text) and not YEAR.fullmatch(cell.text) for cell in self.cells[1:])
+        return any(is_figure(cell.text) and not is_year(cell.text) for cell in self.cells[1:])
 
 
 def is_figure(text: str) -> bool:
-    return len(text) <= MAX_FIGURE_CHARS and bool(FIGURE.fullmatch(text))
+    return len(text) <= MAX_FIGURE_CHARS and bool(FIGURE.fullmatch(_unmarked(text)))
+
+
+def is_year(text: str) -> bool:
+    return bool(YEAR.fullmatch(_unmarked(text)))
+
+
+def _unmarked(text: str) -> str:
+    """Return the text without its scripts and the marks of striking out."""
+    return MARKS.sub("", text)
 
 
 def rows_of(lines: list[Line]) -> list[Row]:

@@ -1,8 +1,7 @@
 """Find the tables on a page: runs of rows whose cells stand in columns, ruled or not."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -38,9 +37,8 @@ class TableFinder:
         self._since: list[Row] = []
         """What followed the last table on earlier pages."""
 
-    def on_page(self, lines: list[Line], rules: Callable[[], list[Rule]]) -> list[Line | Table]:
+    def on_page(self, lines: list[Line], rules: list[Rule]) -> list[Line | Table]:
         rows = rows_of(lines)
-        rules = cache(rules)
         parts: list[Line | Table] = []
         done = 0
         for start, end in _runs(rows):

@@ -1,0 +1,71 @@
+"""Put text that is stored as it is seen, from left to right, into the order in which it is read."""
+
+import re
+import unicodedata
+
+RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+LETTER = re.compile(r"[^\W\d_]")
+# These match a text's classes: L and R for letters, 1 for digits, $ and % for units, and . for what joins digits.
+CLASSES = {"L": "L", "R": "R", "AL": "R", "EN": "1", "AN": "1", "ET": "$", "CS": ".", "ES": "."}
+NUMBER = r"\$*+1(?:\.?1)*+[$%]*+"
+LEFTWARD_ISLAND = re.compile(r"R(?:[^LR]*+R)*+")
+RIGHTWARD_ISLAND = re.compile(rf"(?:{NUMBER})?L(?:[^LR]*+L)*+(?:[ .]?{NUMBER})*+|{NUMBER}|\$++")
+BRACKET = re.compile(r"[()\[\]{}]")
+OPENING = str.maketrans(")]}", "([{")
+CLOSING = str.maketrans("([{", ")]}")
+
+
+def runs_leftward(text: str) -> bool:
+    """Tell whether most of the letters are of a script such as Arabic or Hebrew."""
+    leftward = len(RIGHT_TO_LEFT.findall(text))
+    return leftward > 0 and 2 * leftward > len(LETTER.findall(text))
+
+
+def in_logical_order(seen: str, is_leftward: bool) -> str:
+    """`is_leftward` tells whether the line as a whole is read from the right."""
+    if not RIGHT_TO_LEFT.search(seen):
+        return seen
+    classes = "".join(map(_class_of, seen))
+    if is_leftward:
+        return _with_brackets_facing_inward(_reversed(seen, classes))
+    parts = []
+    done = 0
+    for island in LEFTWARD_ISLAND.finditer(classes):
+        parts += [seen[done : island.start()], _reversed(seen[slice(*island.span())], island[0])]
+        done = island.end()
+    return _with_brackets_facing_inward("".join(parts) + seen[done:])
+
+
+def _class_of(char: str) -> str:
+    if RIGHT_TO_LEFT.match(char):
+        return "R"
+    if char == "^":
+        return "."
+    if char in "%٪":  # It follows its number on whichever side it is seen.
+        return "%"
+    return CLASSES.get(unicodedata.bidirectional(char), " ")
+
+
+def _reversed(seen: str, classes: str) -> str:
+    """Numbers and Latin words keep their own order."""
+    parts = []
+    done = 0
+    for island in RIGHTWARD_ISLAND.finditer(classes):
+        parts += [seen[done : island.start()][::-1], seen[slice(*island.span())]]
+        done = island.end()
+    return "".join(reversed([*parts, seen[done:][::-1]]))
+
+
+def _with_brackets_facing_inward(text: str) -> str:
+    """Some programs store a bracket as it looks and others as it is meant, so its neighbours must tell."""
+
+    def faced(bracket: re.Match[str]) -> str:
+        before = text[bracket.start() - 1 : bracket.start()].strip()
+        after = text[bracket.end() : bracket.end() + 1]
+        if not before and after.strip():
+            return bracket[0].translate(OPENING)
+        if before and not after.isalnum():
+            return bracket[0].translate(CLOSING)
+        return bracket[0]
+
+    return BRACKET.sub(faced, text)
