@@ -5,10 +5,6 @@ from ...core.evidence import Page
 
 
 def read_binary(kind: str, data: bytes, url: str, name: str) -> Page:
-    if kind == "pdf":
-        from .pdf.reader import read_pdf
-
-        return read_pdf(data, url, name)
     from .formats import zip_refusal
     from .office.package import open_package
 

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
 from ...core.decoding import UnknownEncoding, decoded, decoded_html
-from ...core.errors import ActionError, OnlyAPicture
+from ...core.errors import ActionError
 from ...core.evidence import Link, Page
 from ...core.text import well_formed
 from . import formats, limits
@@ -17,6 +17,7 @@ from .isolation import isolated
 from .json_text import read_json
 from .limits import MAX_FILE_BYTES, check_length, over_limit
 from .recognition import UNSTORED, Recognition
+from .scans.reader import read_pdf_with_scans, read_picture
 from .secrets.masking import masked
 from .tables.delimited import read_delimited, read_head
 from .text import read_text
@@ -38,7 +39,9 @@ def read_document(
     suffix = path.suffix.lower()
     match formats.kind_of(data):
         case "picture":
-            raise OnlyAPicture("it is a picture, with no text to read")
+            page = read_picture(data, url, name, recognition)
+        case "pdf":
+            page = read_pdf_with_scans(data, url, name, recognition)
         case "compound":
             raise formats.compound_refusal(data)
         case "text":

@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 FORMAT = 1
 SCHEMA = "create table if not exists pieces (url text, digest text, piece text, value text, primary key (url, piece))"
 SECONDS_BETWEEN_NOTICES = 5
+NOT_YET = "not recognised yet (open it to go on)"
+"""A page whose `unread` says this is read again when it is next opened."""
 
 
 class Job(NamedTuple):

@@ -5,17 +5,12 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Any
 
-from ....core.errors import ActionError
 from ..isolation import Allowance
 from ..limits import MAX_CPU_SECONDS
 from ..recognition import Job, Recognition
-from .strips import Strip
+from .strips import Scans, Strip
 
-NEEDS_EXTRA = "install the `ocr` extra to have it recognised"
 ALLOWANCE = Allowance(2_000_000_000, MAX_CPU_SECONDS, "recognising a page")
-
-Scans = dict[int, list[Strip] | ActionError | None]
-"""By the page's number: its strips, or why it has none, or None if it is left for later."""
 
 
 def can_recognise() -> bool:

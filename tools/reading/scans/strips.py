@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from ....core.errors import ActionError
+
 
 class Strip(NamedTuple):
     """Words that stand together: a line of a column, or a cell of a table."""
@@ -12,3 +14,7 @@ class Strip(NamedTuple):
     """Left, top, right and bottom on the page turned upright, in points, as if it were A4."""
     corners: list[tuple[float, float]]
     """On the page as it is shown, in shares of its width and height. They go clockwise from above the first letter."""
+
+
+Scans = dict[int, list[Strip] | ActionError | None]
+"""By the page's number: its strips, or why it has none, or None if it is left for later."""
