@@ -12,19 +12,32 @@ STRIKE = "~~"
 UNREAD_FORMULA = "[formula]"
 SUBSCRIPT_DIGITS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
-EXPONENT = re.compile(r"[-−+]?\d+(?:\.\d+)?|[^\W\d_]+")
-OPERAND = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_][₀-₉\u0300-\u036f]*|\S")
+CENTS = re.compile(r"[.,]\d\d")
+EXPONENT = re.compile(r"[-−–+]?\d+(?:\.\d+)?|[^\W\d_]+")
+OPERAND = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_][₀-₉′\u0300-\u036f\u20d0-\u20ef]*|\S")
 BRACKETED = re.compile(r"\((?:[^()]|\([^()]*+\))*+\)|\[[^\[\]]*\]")
-OPEN_END = re.compile(r"[\^_/√∛∜][-−+]?[^\W_]+(?:\.\d+)?\Z")
-FRACTION_START = re.compile(r"\d+/|\d+⁄")
+OPEN_END = re.compile(r"[\^_/√∛∜](?:[-−–+]?[^\W_]+(?:\.\d+)?|[-−+*∗∞])\Z")
+DIVISOR_END = re.compile(r"/[^\W_]+\Z")
+FRACTION_START = re.compile(r"\d[\d.,]*[/⁄]")
+# A script on such a base would seem to belong to its last part alone.
+COMPOUND_END = re.compile(r"[\^/√∛∜](?:[-−+]?[\w.]+|\([^()]*\))\Z")
+PRIMES = "′″‴⁗'°"
+RELATIONS = tuple("=≠<>≤≥≈≡∼≃≅∝⇒⇔")
+SENTENCE_GAP = re.compile(r"((?<=[.!?])\s+(?=[^\sa-z\d])|(?<=[。！？])(?![」』”’）。！？])\s*|\n\s*)")
+TWICE_BRACKETED = re.compile(r"\[(\[[^\[\];]*+;[^\[\]]*+\])\]")
 SCRIPT_FRACTION = re.compile(r"(\d?)\^(\d+) ?[/⁄∕] ?([₀-₉]+)")
 ITALIC_LETTERS = re.compile("[ℎ\U0001d400-\U0001d49b\U0001d6a8-\U0001d7ff]+")
+SOFT_SPACE = "\x1f"
+NEEDED_SPACE = re.compile(r"(?<=[\w)∞′])\x1f++(?=[\w√])")
 MAX_OPEN_END_CHARS = 30
+MAX_SCRIPT_CHARS = 60
+"""A longer stretch of raised or lowered text is small print."""
 ROOT_SIGNS = {"": "√", "2": "√", "3": "∛", "4": "∜"}
 ACCENTS = dict(
     zip(
-        "^ˆ~˜¯‾―˙¨→ˇ´`˘",
-        "\u0302\u0302\u0303\u0303\u0304\u0304\u0304\u0307\u0308\u20d7\u030c\u0301\u0300\u0306",
+        "^ˆ~˜¯ˉ‾―_˙.¨→←ˇ´ˊ`ˋ˘˚",
+        "\u0302\u0302\u0303\u0303\u0304\u0304\u0304\u0304\u0304\u0307\u0307\u0308\u20d7\u20d6\u030c\u0301\u0301"
+        "\u0300\u0300\u0306\u030a",
         strict=True,
     )
 )
@@ -52,7 +65,9 @@ def written(runs: Iterable[Run]) -> str:
 
 
 def _with_scripts(runs: list[Run]) -> str:
-    parts = [shifted(run.text, run.shift) for run in runs]
+    if len(runs) == 1 and not runs[0].shift:
+        return runs[0].text
+    parts = [run.text if len(run.text) > MAX_SCRIPT_CHARS else shifted(run.text, run.shift) for run in runs]
     # Two plain runs never meet, so one side of each seam is a script.
     return with_fractions("".join(seam(before, part) + part for before, part in pairwise(["", *parts])))
 
@@ -72,9 +87,12 @@ def in_plain_letters(text: str) -> str:
 
 
 def struck(text: str) -> str:
-    if not (words := text.strip()):
-        return text
-    return text.replace(words, f"{STRIKE}{words}{STRIKE}", 1)
+    """Each sentence and line has marks of its own, so that it is still marked when it is quoted alone."""
+    parts = SENTENCE_GAP.split(text.replace(STRIKE, ""))
+    for place, part in enumerate(parts):
+        if words := part.strip():
+            parts[place] = part.replace(words, f"{STRIKE}{words}{STRIKE}", 1)
+    return "".join(parts)
 
 
 def shifted(text: str, shift: Shift) -> str:
@@ -82,35 +100,54 @@ def shifted(text: str, shift: Shift) -> str:
     script = text.strip()
     if not shift or not script or (shift == "raised" and _needs_no_mark(script)):
         return text
+    return text.replace(script, _marked(script, shift), 1)
+
+
+def _marked(script: str, shift: Shift) -> str:
     if shift == "lowered" and script.isascii() and script.isdigit():
-        return text.translate(SUBSCRIPT_DIGITS)
-    marked = script
+        return script.translate(SUBSCRIPT_DIGITS)
     if not (len(script) == 1 or EXPONENT.fullmatch(script) or BRACKETED.fullmatch(script)):
-        marked = f"({script})"
-    return text.replace(script, {"raised": "^", "lowered": "_"}[shift] + marked, 1)
+        script = f"({script})"
+    return {"raised": "^", "lowered": "_"}[shift] + script
 
 
 def _needs_no_mark(script: str) -> bool:
-    return script in ORDINAL_ENDINGS or not any(char.isalnum() or char == "∞" for char in script)
+    if script in ORDINAL_ENDINGS or CENTS.fullmatch(script):
+        return True
+    return not any(char.isalnum() or char in "∞+−" for char in script)
 
 
 def seam(before: str, after: str) -> str:
     """Return the space that keeps two parts of a formula apart, where x^2 and 3 would read as x^23."""
+    end = before[-MAX_OPEN_END_CHARS:]
+    if after.startswith(("(", "√", "∛", "∜")) and DIVISOR_END.search(end):
+        return " "
     if not (before and after[:1].isalnum()) or after[0] in "₀₁₂₃₄₅₆₇₈₉":
         return ""
-    if OPEN_END.search(before[-MAX_OPEN_END_CHARS:]) or (before[-1].isdecimal() and FRACTION_START.match(after)):
+    if OPEN_END.search(end) or (before[-1].isalnum() and FRACTION_START.match(after)):
         return " "
     return ""
 
 
 def joined(parts: Iterable[str]) -> str:
-    """Join the parts of a formula."""
+    """Join the parts of a formula. Digits run on, since programs give 10^6 as a 1 and then 0^6."""
     kept: list[str] = []
     for part in filter(None, parts):
-        if kept and (seam(kept[-1], part) or (kept[-1][-1].isdecimal() and part[0].isdecimal())):
+        if kept and seam(kept[-1], part):
             kept.append(" ")
         kept.append(part)
     return "".join(kept)
+
+
+def finished(formula: str) -> str:
+    """Return a whole formula on one line."""
+    formula = NEEDED_SPACE.sub(" ", in_plain_letters(formula)).replace(SOFT_SPACE, "")
+    return TWICE_BRACKETED.sub(r"\1", " ".join(formula.split()))
+
+
+def named(name: str) -> str:
+    """A name such as sin stands apart from the letters around it, once the formula is `finished`."""
+    return SOFT_SPACE + name + SOFT_SPACE
 
 
 def grouped(text: str) -> str:
@@ -124,6 +161,13 @@ def fraction(numerator: str, denominator: str) -> str:
     return f"{grouped(numerator)}/{grouped(denominator)}"
 
 
+def stacked(upper: str, lower: str) -> str:
+    """Without a bar between them, they are a binomial coefficient, or else conditions below each other."""
+    if any(sign in upper + lower for sign in RELATIONS):
+        return rows([[upper], [lower]])
+    return f"{grouped(upper)} choose {grouped(lower)}"
+
+
 def root(radicand: str, degree: str = "") -> str:
     if sign := ROOT_SIGNS.get(degree.strip()):
         return sign + grouped(radicand)
@@ -133,14 +177,20 @@ def root(radicand: str, degree: str = "") -> str:
 def scripted(base: str, lower: str = "", upper: str = "") -> str:
     """Write a formula's base with what stands below and above it."""
     base = base.strip()
-    if not (base.isalpha() or base.endswith((")", "]", "}", "|", "‖")) or not base):
+    upper = upper.strip().replace("∘", "°")
+    if COMPOUND_END.search(base[-MAX_OPEN_END_CHARS:]):
         base = grouped(base)
-    return base + shifted(lower.strip(), "lowered") + shifted(upper.strip(), "raised")
+    if lower := lower.strip():
+        base += _marked(lower, "lowered")
+    if upper.strip(PRIMES):
+        return base + _marked(upper, "raised")
+    return base + upper
 
 
 def accented(base: str, accent: str) -> str:
     """Put the accent over the base. Whatever else stands there is written as a raised script."""
-    accent = ACCENTS.get(accent, accent)
+    base = base.strip()
+    accent = ACCENTS.get(accent.strip(), accent.strip())
     if not COMBINING.fullmatch(accent):
         return scripted(base, upper=accent)
     if base.isdecimal():  # The bar of a repeating decimal covers each digit.
@@ -150,10 +200,17 @@ def accented(base: str, accent: str) -> str:
 
 def rows(cells: Iterable[Iterable[str]]) -> str:
     """Write a matrix, or equations below each other, as [1, 2; 3, 4]."""
-    lines = [", ".join(filter(None, map(str.strip, row))) for row in cells]
-    if len(lines) == 1:
-        return lines[0]
+    lines = [_row([cell.strip() for cell in row]) for row in cells]
+    if len(lines) <= 1:
+        return "".join(lines)
     return f"[{'; '.join(lines)}]"
+
+
+def _row(cells: list[str]) -> str:
+    """An equation is cut into cells only to align it. In a matrix, an empty cell keeps its place."""
+    if any(cell.startswith(RELATIONS) or cell.endswith(RELATIONS) for cell in cells):
+        return " ".join(filter(None, cells))
+    return ", ".join(cell.removesuffix(",") for cell in cells).rstrip(", ")
 
 
 def unread_formulas(count: int) -> str:
