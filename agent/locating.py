@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from ..core.entries import Outcome
 from ..core.evidence import Page, Passage
 from ..core.transcript import Transcript
+from ..tools.reading.recognition import NOT_YET
 from ..tools.store import load_passages
 from ..tools.targets import Named, Target, Unknown, label_of, named_on, passage_number, resolve
 from .context import Context
@@ -39,7 +40,7 @@ async def locate(context: Context) -> tuple[Target, dict[str, Page]]:
 
 def already_read(target: Target, pages: Mapping[str, Page]) -> Page | None:
     """A picture does not count, since it is looked at afresh for what is asked now."""
-    whole = (page for page in pages.values() if not (page.snippet_only or page.read_by))
+    whole = (page for page in pages.values() if not (page.snippet_only or page.read_by or NOT_YET in page.unread))
     return next((page for page in whole if (page.url, page.pressed) == target), None)
 
 

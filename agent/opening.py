@@ -9,6 +9,7 @@ from ..core.evidence import Page
 from ..tools.computing.tables import describe_tables
 from ..tools.headings import headings_of
 from ..tools.outline import has_pages, outline
+from ..tools.reading.secrets.masking import has_masks
 from ..tools.targets import PDF_PAGE, Target
 from .context import Context
 from .locating import already_read, locate
@@ -41,14 +42,17 @@ async def open_target(context: Context, target: Target, pages: Mapping[str, Page
     caption = next((each.text for page in pages.values() for each in page.figures if each.url == target.url), "")
     if number and context.agent.vision_role and not text_only:
         return await look_at(context, library, address, int(number[1]), caption)
-    if page := already_read(Target(address, target.pressed), pages):
-        return page
     try:
-        return await library.open(address, target.pressed)
+        page = already_read(Target(address, target.pressed), pages) or await library.open(address, target.pressed)
     except OnlyAPicture as error:
         if not context.agent.vision_role:
             raise ActionError(f"{error}; a --vision-model could read it") from error
         return await look_at(context, library, address, None, caption)
+    # The words in a chart do not say what it shows.
+    is_picture = page.recognised and len(page.page_starts) == 1 and not has_masks(page)
+    if is_picture and context.agent.vision_role and not text_only:
+        return await look_at(context, library, address, None, caption)
+    return page
 
 
 def outline_for(context: Context, page: Page, max_chars: int) -> str:

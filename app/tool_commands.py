@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 from pathlib import Path
 
+from ..core.blocking import in_thread
 from ..core.errors import ActionError, UsageError, WebThinkerError
 from ..core.evidence import Page
 from .base import Commands, log, wait_for
@@ -62,8 +63,8 @@ class ToolCommands(Commands):
                 if "://" in name and not name.startswith("file:"):
                     return await library.open(name)
                 if name.startswith("file:"):
-                    return await asyncio.to_thread(read_file, local_path(name))
-                return await asyncio.to_thread(read_file, Path(name))
+                    return await in_thread(read_file, local_path(name), library.recognition)
+                return await in_thread(read_file, Path(name), library.recognition)
 
         status = 0
         readings = [(name, asyncio.create_task(read(name))) for name in self.arguments.inputs]

@@ -12,7 +12,7 @@ from pathlib import Path
 OTHERS = stat.S_IRWXG | stat.S_IRWXO
 HASH = "[0-9a-f]" * 16
 SUBFOLDERS = ("runs", "indexes", "cache", "evals", "training")
-STORED = ("pages.sqlite*", "cache/pages-v*.sqlite*", f"indexes/{HASH}.*", f"evals/{HASH}", f"evals/{HASH}.*")
+STORED = ("pages.sqlite*", "cache/*-v[0-9]*.sqlite*", f"indexes/{HASH}.*", f"evals/{HASH}", f"evals/{HASH}.*")
 MARKERS = ("runs/*/run.json", "evals/*/eval.json", "training/*/training.json")
 """Each marks a folder that is ours with all that is in it."""
 

@@ -16,6 +16,7 @@ from ..tools.outline import page_span, size_of
 from ..tools.passages import split
 from ..tools.ranking.ranker import Candidate
 from ..tools.ranking.selection import select, select_of_each
+from ..tools.reading.recognition import NOT_YET
 from ..tools.targets import PDF_PAGE, Target
 
 # How many times the links of a search are shown: for an opened page, and for one that has little else.
@@ -62,7 +63,10 @@ async def navigate(context: Context) -> Outcome:
     if page.unread:
         notes.append(f"Not all was read: {page.unread}.")
     outcome = await reading_outcome(context, [page], passages) | ways_on | extent
-    return outcome | {"opened": visit, "note": " ".join(notes).strip()}
+    outcome["note"] = " ".join(notes).strip()
+    if NOT_YET in page.unread:
+        return outcome | {"continues": True}
+    return outcome | {"opened": visit}
 
 
 def _visits_to(target: Target, transcript: Transcript) -> list[list[str]]:

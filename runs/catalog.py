@@ -122,7 +122,9 @@ class Catalog:
     async def _release(self, user: str, before: float = math.inf) -> bool:
         """Give up this user's pages, and return whether it had any. Deleted pages also leave the download cache."""
         from ..tools.fetching import forget_cached
+        from ..tools.reading.recognition import cached_in
 
         deleted = await self.store.release(user, before)
         await asyncio.to_thread(forget_cached, self.settings, deleted or [])
+        await asyncio.to_thread(cached_in(self.settings.folder).forget, deleted or [])
         return deleted is not None

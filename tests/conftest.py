@@ -43,6 +43,12 @@ def isolated(tmp_path, monkeypatch):
     for name in CONFIG_VARIABLES:
         monkeypatch.setenv(name, str(tmp_path / "config"))
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(sys.modules, "rapidocr", None)  # Recognition takes seconds, so tests ask for it by `ocr`.
+
+
+@pytest.fixture
+def ocr(monkeypatch):
+    monkeypatch.delitem(sys.modules, "rapidocr")
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 
 from langchain_core.retrievers import BaseRetriever
 
+from ..core.blocking import in_thread
 from ..core.errors import ActionError
 from ..core.evidence import Page
 from ..core.settings import Settings
@@ -25,6 +26,7 @@ from .ranking.ranker import Candidate
 from .reading.documents import read_document
 from .reading.html.bot_checks import BotCheck
 from .reading.links import without_credentials
+from .reading.recognition import Recognition, cached_in
 from .scope import Scope
 from .within import Place
 
@@ -36,6 +38,8 @@ RENDERED_RESULT_SECONDS = 10
 MAX_RESULT_BYTES = 4_000_000
 MAX_PDF_RESULT_BYTES = 12_000_000
 MAX_RESULT_CHARS = 1_000_000
+MAX_PIECES_PER_OPENING = 30
+"""So many pages of a scan on the web, or stretches of a recording, are recognised each time that it is opened."""
 TOO_LARGE_A_RESULT = "it is too large to read within a search, but can be opened"
 WEB_IS_CLOSED = "the web is closed, since private documents have been read"
 
@@ -55,6 +59,7 @@ class Library:
     fetcher: Fetcher
     browser: Browser
     scope: Scope
+    recognition: Recognition
     private: bool = False
     closed: bool = False
     """Nothing may leave for the web."""
@@ -92,7 +97,7 @@ class Library:
     async def prepare(self) -> None:
         if self.corpus:
             batches = self.corpus.refresh()
-            while await asyncio.to_thread(next, batches, "done") != "done":
+            while await in_thread(next, batches, "done") != "done":
                 pass
 
     async def find(self, query: str, limit: int, intent: str = "") -> Results:
@@ -183,7 +188,7 @@ class Library:
         elif pressed:
             page = await self.browser.render(target, pressed)
         else:
-            page = await _read(await self._download(target, PAGE_SECONDS))
+            page = await _read(await self._download(target, PAGE_SECONDS), self.recognition)
             page = await self._with_scripts_run(page, target, math.inf)
         if not self.scope.has_date(page.date):
             raise ActionError(f"it is dated {page.date}, outside the dates that the user asked for")
@@ -227,7 +232,7 @@ class Library:
         # By size and not by time, since a reading cannot be called off.
         if len(download.body) > max_bytes:
             raise ActionError(TOO_LARGE_A_RESULT)
-        page = await _read(download)
+        page = await _read(download, replace(self.recognition, max_new_pieces=0))
         if len(page.text) > MAX_RESULT_CHARS:
             raise ActionError(TOO_LARGE_A_RESULT)
         return await self._with_scripts_run(page, url, RENDERED_RESULT_SECONDS)
@@ -249,8 +254,10 @@ class Library:
         raise ActionError(problem)
 
 
-async def _read(download: Download) -> Page:
-    return await asyncio.to_thread(read_document, download.body, download.url, download.content_type, download.charset)
+async def _read(download: Download, recognition: Recognition) -> Page:
+    return await in_thread(
+        read_document, download.body, download.url, download.content_type, download.charset, recognition
+    )
 
 
 def open_library(settings: Settings, retriever: BaseRetriever | None = None) -> Library:
@@ -263,10 +270,12 @@ def open_library(settings: Settings, retriever: BaseRetriever | None = None) -> 
     else:
         web = web_engines(settings)
     fetcher = Fetcher(settings, web=bool(web))
-    return Library(web, corpus, fetcher, Browser(settings, fetcher), Scope.of(settings), settings.private is not False)
+    recognition = replace(cached_in(settings.folder), max_new_pieces=MAX_PIECES_PER_OPENING)
+    is_private = settings.private is not False
+    return Library(web, corpus, fetcher, Browser(settings, fetcher), Scope.of(settings), recognition, is_private)
 
 
 def reading_library(settings: Settings) -> Library:
     """It opens addresses, whatever engines and corpus are configured."""
     fetcher = Fetcher(settings)
-    return Library((), None, fetcher, Browser(settings, fetcher), Scope.of(settings))
+    return Library((), None, fetcher, Browser(settings, fetcher), Scope.of(settings), cached_in(settings.folder))

@@ -1,6 +1,5 @@
 """A local folder as a search engine: a full-text index of its passages, kept in step with its files."""
 
-import asyncio
 import logging
 import os
 import re
@@ -17,16 +16,18 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
+from ...core.blocking import in_thread
 from ...core.database import connect
-from ...core.errors import ActionError, UsageError, WebThinkerError
+from ...core.errors import ActionError, OnlyAPicture, UsageError, WebThinkerError
 from ...core.evidence import Page
 from ...core.ownership import protect_home
-from ..reading.documents import local_path
+from ..reading.documents import file_bytes, local_path
 from ..reading.formats import DOCUMENT_SUFFIXES
+from ..reading.secrets.masking import has_masks
 from ..scope import Scope
 from ..terms import terms
 from .base import Hit
-from .corpus_folder import Entry, Folder, admitted_bytes, read_admitted
+from .corpus_folder import Entry, Folder, read_admitted
 from .corpus_index import (
     FORMAT,
     SCHEMA,
@@ -37,6 +38,8 @@ from .corpus_index import (
     lock_of,
     note_change,
     page_in,
+    readers_stamp,
+    recognition_of,
     shown_path,
 )
 from .corpus_search import Search
@@ -97,6 +100,8 @@ class Corpus:
         self._root = self._folder.root
         self.url = self._root.as_uri()
         self._index = index_path(home, self._root)
+        self.recognition = recognition_of(self._index)
+        self._readers = readers_stamp()
         self._home = home
         self._scanned: float | None = None
         self._files = 0
@@ -108,20 +113,20 @@ class Corpus:
 
     async def search(self, query: str, limit: int, intent: str = "", scope: Scope | None = None) -> list[Hit]:
         """The best documents with their pages, and then the other matches without."""
-        return await asyncio.to_thread(self._search, query, limit, intent, scope or Scope())
+        return await in_thread(self._search, query, limit, intent, scope or Scope())
 
     async def open(self, target: str) -> Page:
         """`target` is a file: address, or a path from the corpus's folder."""
-        return await asyncio.to_thread(self._open, target)
+        return await in_thread(self._open, target)
 
     async def listing(self) -> Listing:
         """What the corpus holds. It comes from the index, so no document is opened."""
-        return await asyncio.to_thread(self._listing)
+        return await in_thread(self._listing)
 
     async def load(self, target: str) -> tuple[str, bytes]:
         """The address and the bytes of a file that `open` would accept, or of a picture."""
-        path = await asyncio.to_thread(self._find, target)
-        return path.as_uri(), await asyncio.to_thread(admitted_bytes, path)
+        path = await in_thread(self._find, target)
+        return path.as_uri(), await in_thread(self._unmasked_bytes, path)
 
     async def unreadable(self, query: str, among: Container[str] | None = None) -> list[Problem]:
         """A few files that are not or only partly read, those that the query names first."""
@@ -136,7 +141,7 @@ class Corpus:
             named = nlargest(NAMED_TO_THE_MODEL, unread, key=lambda each: len(wanted.intersection(each[1])))
             return [problem for problem, _ in named]
 
-        return await asyncio.to_thread(likeliest)
+        return await in_thread(likeliest)
 
     def expire(self) -> None:
         """The next search looks for changed files, however recent the last look was."""
@@ -164,18 +169,21 @@ class Corpus:
             with self._connect() as db:
                 db.execute("insert or ignore into about values ('folder', ?)", (os.fsencode(self._root),))
                 known = dict(db.execute("select path, stamp from files"))
-            present = {path: Entry(f"{FORMAT} {stamp}", problem) for path, (stamp, problem) in self._folder.entries()}
+            present = {
+                path: Entry(f"{self._readers} {stamp}", problem) for path, (stamp, problem) in self._folder.entries()
+            }
             stamps = {path: entry.stamp for path, entry in present.items()}
             changed = deque(path for path in sorted(known | stamps) if known.get(path) != stamps.get(path))
             if changed:
                 log.info("Indexing %d changed file(s) in %s", len(changed), self.name)
             while changed:
                 pause = time.monotonic() + SECONDS_PER_COMMIT
-                with self._connect() as db:
-                    while changed and time.monotonic() < pause:
-                        path = changed.popleft()
-                        self._update(db, path, present.get(path))
-                    note_change(db)
+                # A scan takes minutes, so the index is not held while files are read.
+                readings: dict[bytes, Page | str | None] = {}
+                while changed and time.monotonic() < pause:
+                    path = changed.popleft()
+                    readings[path] = self._reading(path, present.get(path))
+                self._write(readings, stamps)
                 yield
             with self._connect() as db:
                 erase_removed(db)
@@ -186,27 +194,43 @@ class Corpus:
     def _connect(self) -> AbstractContextManager[sqlite3.Connection]:
         return connect(self._index, FORMAT, SCHEMA)
 
-    def _update(self, db: sqlite3.Connection, path: bytes, entry: Entry | None) -> None:
-        remove_file(db, path)
+    def _reading(self, path: bytes, entry: Entry | None) -> Page | str | None:
+        """The file's page, or why it has none, or None if the file is gone."""
         if entry is None:
-            return
-        try:
-            add_document(db, path, entry.stamp, self._read(path, entry))
-        except ActionError as error:
-            add_problem(db, path, entry.stamp, str(error))
-
-    def _read(self, path: bytes, entry: Entry) -> Page:
+            return None
         if entry.problem:
-            raise ActionError(entry.problem)
-        page = self._read_file(path)
+            return entry.problem
+        try:
+            page = self._read_file(path)
+        except ActionError as error:
+            return str(error)
         if page.text.strip():
             return page
         if page.needs_scripts:
-            raise ActionError("it has no text without its scripts")
-        raise ActionError("it has no text")
+            return "it has no text without its scripts"
+        return "it has no text"
+
+    def _write(self, readings: dict[bytes, Page | str | None], stamps: dict[bytes, str]) -> None:
+        unrecognised = [path for path, page in readings.items() if not (isinstance(page, Page) and page.recognised)]
+        self.recognition.forget((self._root / os.fsdecode(path)).as_uri() for path in unrecognised)
+        with self._connect() as db:
+            for path, reading in readings.items():
+                remove_file(db, path)
+                if isinstance(reading, Page):
+                    add_document(db, path, stamps[path], reading)
+                elif reading is not None:
+                    add_problem(db, path, stamps[path], reading)
+            note_change(db)
 
     def _read_file(self, path: bytes) -> Page:
-        return replace(read_admitted(self._root / os.fsdecode(path)), path=shown_path(path))
+        return replace(read_admitted(self._root / os.fsdecode(path), self.recognition), path=shown_path(path))
+
+    def _unmasked_bytes(self, file: Path) -> bytes:
+        """A vision model would see in a picture what is masked in its text."""
+        with suppress(OnlyAPicture):
+            if has_masks(self._open(file.as_uri())):
+                raise ActionError("it holds passwords or keys, so only its masked text can be read")
+        return file_bytes(file)
 
     def _listing(self) -> Listing:
         self._keep_in_step()
@@ -275,7 +299,7 @@ class Corpus:
         if entry := self._folder.entry(file):
             with self._connect() as db:
                 query = "select id from files where path = ? and stamp = ? and page is not null"
-                for (known,) in db.execute(query, (path, f"{FORMAT} {entry.stamp}")).fetchall():
+                for (known,) in db.execute(query, (path, f"{self._readers} {entry.stamp}")).fetchall():
                     return page_in(db, known)
         return self._read_file(path)
 

@@ -3,15 +3,15 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ...core.errors import ActionError, OnlyAPicture
+from ...core.errors import ActionError
 from ...core.evidence import Page
 from ..reading.documents import file_bytes, read_document
 from ..reading.formats import DOCUMENT_SUFFIXES, kind_of
-from ..reading.secrets.masking import has_masks, masked
+from ..reading.recognition import UNSTORED, Recognition
+from ..reading.secrets.masking import masked
 
 SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx", "__pycache__")
 JSON_OR_HTML = re.compile(rb'\W{0,3}\s*(\{\s*"|\[\s*\{|<!doctype html|<html)', re.IGNORECASE)
@@ -77,10 +77,10 @@ class Folder:
         return Entry(f"{stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_size}")
 
 
-def read_admitted(path: Path) -> Page:
+def read_admitted(path: Path, recognition: Recognition = UNSTORED) -> Page:
     """The file's text, with its secrets masked."""
     data = file_bytes(path)
-    page = read_document(data, path.as_uri())
+    page = read_document(data, path.as_uri(), recognition=recognition)
     safe = masked(page, path.resolve())
     if kind_of(data) != "text" or path.resolve().suffix.lower() in DOCUMENT_SUFFIXES or _is_structured(page, data):
         return safe
@@ -90,16 +90,6 @@ def read_admitted(path: Path) -> Page:
             "it has no document's suffix and may be a program or its settings; to have it read, give it the suffix .txt"
         )
     return safe
-
-
-def admitted_bytes(path: Path) -> bytes:
-    """For a vision model, which would see on a rendered page what is masked in its text."""
-    data = file_bytes(path)
-    if kind_of(data) != "picture":
-        with suppress(OnlyAPicture):
-            if has_masks(read_admitted(path)):
-                raise ActionError("it holds passwords or keys, so only its masked text can be read")
-    return data
 
 
 def _is_structured(page: Page, source: bytes) -> bool:

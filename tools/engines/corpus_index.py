@@ -5,6 +5,7 @@ import os
 import sqlite3
 import zlib
 from contextlib import closing, suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +15,9 @@ from ...core.errors import WebThinkerError
 from ...core.evidence import Page
 from ...core.ownership import HASH
 from ..reading.documents import local_path
+from ..reading.recognition import Recognition
 
-FORMAT = 7
+FORMAT = 8
 """Part of each file's stamp: raise it when the readers change, and every file is read again."""
 # An index of an earlier format may hold the words of files that were removed long ago, so it counts as a removal.
 SCHEMA = """
@@ -29,6 +31,7 @@ insert or ignore into about select 'removal', 1 from pragma_user_version where u
 PER_FILE = 1 << 24
 """A passage's rowid is its file's id and its place in the file, so that a file's passages are one range."""
 MAX_COUNTED_TERMS = 100_000
+OPTIONAL_READERS = ("rapidocr",)
 
 
 class Record(NamedTuple):
@@ -85,6 +88,16 @@ def index_path(home: Path, folder: Path) -> Path:
 
 def _id_of(folder: Path) -> str:
     return hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
+
+
+def recognition_of(index: Path) -> Recognition:
+    """It has a file of its own, which outlasts a change of the readers and is written while the index is locked."""
+    return Recognition(index.with_name(f"{index.name}-recognised"))
+
+
+def readers_stamp() -> str:
+    """Changes with what can be read, so that a file which was passed over is read once its extra is installed."""
+    return " ".join([str(FORMAT), *(name for name in OPTIONAL_READERS if find_spec(name))])
 
 
 def lock_of(index: Path) -> FileLock:

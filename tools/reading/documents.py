@@ -101,8 +101,8 @@ def local_path(url: str) -> Path:
     return Path(url2pathname(f"//{address.netloc}{address.path}"))  # This is a network share.
 
 
-def read_file(path: Path) -> Page:
-    return masked(read_document(file_bytes(path), path.absolute().as_uri()), path.resolve())
+def read_file(path: Path, recognition: Recognition = UNSTORED) -> Page:
+    return masked(read_document(file_bytes(path), path.absolute().as_uri(), recognition=recognition), path.resolve())
 
 
 def file_bytes(path: Path) -> bytes:

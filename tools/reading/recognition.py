@@ -4,8 +4,8 @@ import json
 import logging
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
@@ -80,16 +80,17 @@ class Recognition:
                 self._store(job, key, written, job.text_of(value))
                 yield json.loads(written)
 
-    def forget(self, url: str) -> None:
-        """Erase what was recognised in a document and in its attachments."""
+    def forget(self, urls: Iterable[str]) -> None:
+        """Erase what was recognised in these documents and in their attachments."""
         if self.file and self.file.exists():
-            with self._connect(self.file) as db:
-                db.execute("delete from pieces where url = ?1 or (url > ?1 || '/' and url < ?1 || '0')", (url,))
+            with _connect(self.file) as db:
+                query = "delete from pieces where url = ?1 or (url > ?1 || '/' and url < ?1 || '0')"
+                db.executemany(query, [(url.partition("#")[0],) for url in urls])
 
     def _stored(self, job: Job) -> dict[str, str]:
         if not (self.file and self.file.exists()):
             return {}
-        with self._connect(self.file) as db:
+        with _connect(self.file) as db:
             db.execute("delete from pieces where url = ? and digest != ?", (job.url, job.digest))
             return dict(db.execute("select piece, value from pieces where url = ?", (job.url,)))
 
@@ -97,12 +98,20 @@ class Recognition:
         # A local file's secrets are masked only when all its text is there, so a piece that holds one is not kept.
         if not self.file or (job.url.startswith("file:") and in_document(PurePosixPath(unquote(job.url)), text)):
             return
-        with self._connect(self.file) as db:
+        with _connect(self.file) as db:
             db.execute("replace into pieces values (?, ?, ?, ?)", (job.url, job.digest, key, value))
 
-    @staticmethod
-    def _connect(file: Path) -> AbstractContextManager[sqlite3.Connection]:
-        return connect(file, FORMAT, SCHEMA)
+
+@contextmanager
+def _connect(file: Path) -> Iterator[sqlite3.Connection]:
+    with connect(file, FORMAT, SCHEMA) as db:
+        db.execute("pragma secure_delete = on")
+        yield db
+
+
+def cached_in(home: Path) -> Recognition:
+    """For whatever is not in a corpus, whose pieces are stored beside its index."""
+    return Recognition(home / "cache" / f"recognised-v{FORMAT}.sqlite")
 
 
 UNSTORED = Recognition()

@@ -124,7 +124,7 @@ async def test_a_corpus_lists_its_documents_and_opens_each_by_its_path(fill, cor
     engine = Corpus(corpus, home)
     listing = await engine.listing()
     listed = {document.path: document for document in listing.documents}
-    assert (listed["2019/half.pdf"].pages, listed["2019/half.pdf"].unread) == (2, "page 2 is a scan")
+    assert listed["2019/half.pdf"].pages == 2 and listed["2019/half.pdf"].unread.startswith("page 2 is a scan")
     assert (listed["notes.md"].title, listed["notes.md"].pages) == ("Seals", 0)
     assert [problem.path for problem in listing.skipped] == ["a.png"]
     for document in listing.documents:

@@ -57,7 +57,7 @@ def test_a_table_of_two_wide_columns_is_read_by_rows():
 def test_scans_and_figures_are_listed_and_pages_keep_their_numbers():
     chart = written("Prices rose.") + written("Figure 2: Prices by year", y=400)
     page = read(pdf_of(written("First."), "", SCAN, SCAN + written("4"), SCAN, chart))
-    assert page.unread == "pages 3 to 5 are scans"
+    assert page.unread == "pages 3 to 5 are scans, which only the `ocr` extra can read"
     assert [page.page_at(page.text.index(word)) for word in ("First", "Prices")] == [1, 6]
     assert page.figures[0][:2] == ("Page 3 (a scan)", f"{URL}#page=3")
     assert page.figures[3:] == (Link("Figure 2: Prices by year", f"{URL}#page=6", page.text.index("Figure")),)

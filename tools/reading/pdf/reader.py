@@ -9,7 +9,6 @@ from ....core.errors import ActionError, OnlyAPicture
 from ....core.evidence import Page
 from ..draft import one_line
 from ..limits import MAX_PAGES, over_limit
-from ..scans.pages import can_recognise
 from ..scans.strips import Scans
 from .assembly import Assembly
 from .headings import body_font, letters_of, with_headings
@@ -18,8 +17,8 @@ from .sheets import cleaned, sheets_of
 from .titles import title_of
 
 
-def read_pdf(data: bytes, url: str, name: str, scans: Scans) -> Page | list[int]:
-    """Return the document, or the numbers of the pages that should be recognised and given in `scans` first."""
+def read_pdf(data: bytes, url: str, name: str, scans: Scans, ask_for_scans: bool = False) -> Page | list[int]:
+    """With `ask_for_scans`, a document that has pages to recognise is not returned, but their numbers are."""
     with closing(open_pdf(data)) as document:
         if (count := len(document)) > MAX_PAGES:
             raise over_limit(f"the PDF has more than {MAX_PAGES:,} pages")
@@ -27,8 +26,8 @@ def read_pdf(data: bytes, url: str, name: str, scans: Scans) -> Page | list[int]
         bookmarks = _bookmarks(document)
         title = _metadata(document, "Title")
         attached = document.count_attachments()
-    wanted = [number for number, sheet in sheets.items() if sheet.may_be_scan and number not in scans]
-    if wanted and can_recognise():
+    wanted = [number for number, sheet in sheets.items() if sheet.may_be_scan]
+    if wanted and ask_for_scans:
         return wanted
     if all(sheet.kind == "damaged" for sheet in sheets.values()):
         raise ActionError("the PDF is damaged")

@@ -13,9 +13,10 @@ from .strips import Scans
 
 
 def read_pdf_with_scans(data: bytes, url: str, name: str, recognition: Recognition) -> Page:
-    scans: Scans = {}
-    while isinstance(read := isolated(_read_pdf, data, url, name, scans), list):
-        scans |= recognise_pages(data, url, read, recognition)
+    read = isolated(_read_pdf, data, url, name, {}, can_recognise())
+    if isinstance(read, list):
+        read = isolated(_read_pdf, data, url, name, recognise_pages(data, url, read, recognition), False)
+    assert isinstance(read, Page)
     return read
 
 
@@ -27,10 +28,10 @@ def read_picture(data: bytes, url: str, name: str, recognition: Recognition) -> 
     return isolated(_read_picture, url, name, recognise_pages(data, url, range(1, count + 1), recognition))
 
 
-def _read_pdf(data: bytes, url: str, name: str, scans: Scans) -> Page | list[int]:
+def _read_pdf(data: bytes, url: str, name: str, scans: Scans, ask_for_scans: bool) -> Page | list[int]:
     from ..pdf.reader import read_pdf
 
-    return read_pdf(data, url, name, scans)
+    return read_pdf(data, url, name, scans, ask_for_scans)
 
 
 def _count_pages(data: bytes) -> int:
