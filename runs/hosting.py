@@ -6,11 +6,12 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, asynccontextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from ..core.errors import UsageError, WebThinkerError
 from ..core.settings import Settings, names_in
+from .choices import Choices
 from .errors import IdTaken, NotNow, TooManyRuns
 from .live import Live, Notices, current
 from .record import Record, checked_id, new_id, stored_values
@@ -60,6 +61,7 @@ class Host:
         messages: Sequence[dict[str, str]] = (),
         traced: bool = False,
         attended: bool = False,
+        choices: Choices | None = None,
         **options: Any,
     ) -> Live:
         """`options` are settings that this run's client may choose. If `traced`, the caller's callbacks see the run."""
@@ -70,7 +72,11 @@ class Host:
         settings = replace(self.settings, run_id=run_id, **given)
 
         async def create() -> Record:
-            return await self.runs.create(settings, question, mode, messages)
+            if not choices:
+                return await self.runs.create(settings, question, mode, messages)
+            await asyncio.to_thread(choices.check, settings)
+            chosen = replace(settings, **choices.settings_on(settings))
+            return await self.runs.create(chosen, question, mode, messages, asdict(choices))
 
         return await self._launch(run_id, create, given, None, traced, attended)
 
@@ -191,12 +197,15 @@ class Host:
             # One model's name or protocol means nothing to another's server.
             own = {name: value for name, value in own.items() if name not in names_in("model")}
         kept = set(names_in("report")) & own.keys()
-        if own.get("private") is not False and "corpus" in own:
+        has_documents = bool(own.keys() & {"corpus", "collection"})
+        if own.get("private") is not False and has_documents:
             kept.add("private")  # A server's --no-private must not open up a run that began as private.
             if self.settings.rerank_base_url:
                 kept |= {"rerank_base_url", "rerank_model"}  # Nor may its rerank endpoint be sent the corpus.
-        if "corpus" in own and set(own.get("search", ())) <= {"local"}:
+        if has_documents and set(own.get("search", ())) <= {"local"}:
             kept |= {"search", "search_url"}  # What was read in private must stay off the web.
+        if record.choices:
+            ours |= Choices(**record.choices).settings_on(self.settings)
         overrides = {name: value for name, value in ours.items() if name not in kept}
         return self.runs.settings_of(replace(record, settings=own), **overrides | options)
 

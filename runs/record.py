@@ -14,8 +14,8 @@ from ..core.model_names import REPOSITORY, provider_of
 from ..core.settings import Settings, names_in
 from .errors import Damaged
 
-FORMAT = 2
-"""Format 2 adds `attended` and `approving`, so format 1 is read as it is."""
+FORMAT = 3
+"""Format 2 adds `attended` and `approving`, and format 3 `choices`, so earlier formats are read as they are."""
 NOT_STORED = ("home", "database", *names_in("output"), *names_in("server"), *names_in("judge"))
 RUN_ID = re.compile(r"\w[\w.-]{0,99}(?<!\.)")
 
@@ -45,6 +45,8 @@ class Record:
     output: str = ""
     """Where the report is to be written, once it is finished."""
     settings: dict[str, Any] = field(default_factory=dict)
+    choices: dict[str, Any] = field(default_factory=dict)
+    """What a server's client chose. A server that carries the run on lays it over its own settings."""
     status: str = "paused"
     """A run that was interrupted or killed stays paused."""
     reviewing: bool = False

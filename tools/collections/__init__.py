@@ -1,0 +1,1 @@
+"""Named sets of documents that WebThinker keeps in its home."""
