@@ -11,9 +11,16 @@ from pathlib import Path
 
 OTHERS = stat.S_IRWXG | stat.S_IRWXO
 HASH = "[0-9a-f]" * 16
-SUBFOLDERS = ("runs", "indexes", "cache", "evals", "training")
-STORED = ("pages.sqlite*", "cache/*-v[0-9]*.sqlite*", f"indexes/{HASH}.*", f"evals/{HASH}", f"evals/{HASH}.*")
-MARKERS = ("runs/*/run.json", "evals/*/eval.json", "training/*/training.json")
+SUBFOLDERS = ("runs", "indexes", "cache", "evals", "training", "collections")
+STORED = (
+    "pages.sqlite*",
+    "cache/*-v[0-9]*.sqlite*",
+    f"indexes/{HASH}.*",
+    f"evals/{HASH}",
+    f"evals/{HASH}.*",
+    "collections/lock",
+)
+MARKERS = ("runs/*/run.json", "evals/*/eval.json", "training/*/training.json", "collections/*/collection.json")
 """Each marks a folder that is ours with all that is in it."""
 
 

@@ -100,6 +100,10 @@ def parse(option: Option[Any], value: Any, origin: str) -> Any:
     """`origin` tells the user where the value was given."""
     if value is None:
         return option.default
+    if option.default == () and option.metadata["kind"] == "NAME":  # A name keeps its case and its spaces.
+        if not isinstance(value, list | tuple):
+            value = str(value).split(",")
+        return tuple(dict.fromkeys(name for each in value if (name := str(each).strip())))
     if option.default == ():
         if not isinstance(value, list | tuple):
             value = [value]

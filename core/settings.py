@@ -72,6 +72,9 @@ class Settings:
     contact: str | None = _option("sources", "TEXT", "your e-mail address or site, which some sites ask to be told")
     user_agent: str | None = _option("sources", "TEXT", "the whole User-Agent header, in place of ours")
     corpus: Path | None = _option("sources", "DIR", "a folder to search: alone, instead of the web")
+    collection: tuple[str, ...] = _option(
+        "sources", "NAME", "a collection of the web page, searched as --corpus is (repeatable)", default=()
+    )
     allow_host: tuple[str, ...] = _option("sources", "HOST", "a private host that may be read (repeatable)", default=())
     include_domain: tuple[str, ...] = _option("sources", "DOMAIN", "read only these sites (repeatable)", default=())
     exclude_domain: tuple[str, ...] = _option("sources", "DOMAIN", "never read these sites (repeatable)", default=())
@@ -118,6 +121,9 @@ class Settings:
     host: str | None = _option("server", "ADDRESS", "where to listen (default 127.0.0.1); others need WEBTHINKER_TOKEN")
     port: int | None = _option("server", "PORT", "the port (default 8484), or 0 for any free one")
     server_name: tuple[str, ...] = _option("server", "HOST", "a name that clients use (repeatable)", default=())
+    offer_model: tuple[str, ...] = _option(
+        "server", "NAME", "a further model that the page's users may choose (repeatable)", default=()
+    )
     max_runs: int | None = _option("server", "N", "the most runs at a time (default 256; 8 with the embedded model)")
 
     run_id: str | None = _option("output", "ID", "a name for a new run")
@@ -158,6 +164,10 @@ class Settings:
     def folder(self) -> Path:
         """`home`, or the user's data folder."""
         return self.home or default_home()
+
+    @property
+    def has_documents(self) -> bool:
+        return bool(self.corpus or self.collection)
 
     @property
     def embedded(self) -> bool:

@@ -62,10 +62,16 @@ class Runs(Catalog):
         self.graph_for = lru_cache(maxsize=16)(build)
 
     async def create(
-        self, settings: Settings, question: str, mode: str, messages: Sequence[dict[str, str]] = ()
+        self,
+        settings: Settings,
+        question: str,
+        mode: str,
+        messages: Sequence[dict[str, str]] = (),
+        choices: dict[str, Any] | None = None,
     ) -> Record:
         """Bad usage is refused before a run is left behind."""
         record = Record(settings.run_id or new_id(), question_entry(question)["text"], now(), mode, [*messages])
+        record.choices = choices or {}
         record.remember(settings)
         self.graph_for(self.settings_of(record))
         if mode == "report":

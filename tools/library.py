@@ -16,6 +16,7 @@ from ..core.settings import Settings
 from .browser import Browser
 from .engines.base import Engine, Hit
 from .engines.choosing import web_engines
+from .engines.corpora import Corpora, corpus_for
 from .engines.corpus import Corpus
 from .engines.merging import Found, search_all
 from .engines.retriever import Retriever
@@ -55,7 +56,7 @@ class Results(NamedTuple):
 @dataclass(frozen=True)
 class Library:
     web: Sequence[Engine]
-    corpus: Corpus | None
+    corpus: Corpus | Corpora | None
     fetcher: Fetcher
     browser: Browser
     scope: Scope
@@ -201,7 +202,7 @@ class Library:
         download = await self._download(target, PAGE_SECONDS)
         return download.url, download.body
 
-    def _corpus_for(self, target: str) -> Corpus | None:
+    def _corpus_for(self, target: str) -> Corpus | Corpora | None:
         """None for an address on the web, if that may be read."""
         if self.corpus and (target.startswith("file:") or "://" not in target):
             return self.corpus
@@ -261,9 +262,7 @@ async def _read(download: Download, recognition: Recognition) -> Page:
 
 
 def open_library(settings: Settings, retriever: BaseRetriever | None = None) -> Library:
-    corpus = None
-    if settings.corpus:
-        corpus = Corpus(settings.corpus, settings.folder)
+    corpus = corpus_for(settings)
     web: Sequence[Engine]
     if retriever:
         web = [Retriever(retriever)]

@@ -18,9 +18,9 @@ LOCAL_NEEDS_A_FOLDER = "--search local needs a folder. Add --corpus DIR."
 
 
 def web_engines(settings: Settings) -> list[Engine]:
-    if "local" in settings.search and not settings.corpus:
+    if "local" in settings.search and not settings.has_documents:
         raise UsageError(LOCAL_NEEDS_A_FOLDER)
-    if settings.search_url and settings.corpus and not settings.search:
+    if settings.search_url and settings.has_documents and not settings.search:
         log.warning("With --corpus, --search-url is not used unless --search names its engine")
     return [web_engine(settings, name) for name in engine_names(settings)]
 
@@ -40,7 +40,7 @@ def web_engine(settings: Settings, name: EngineName) -> Engine:
 
 
 def _default(settings: Settings) -> list[EngineName]:
-    if settings.corpus:
+    if settings.has_documents:
         return []
     if settings.search_url:
         return ["searxng"]

@@ -119,6 +119,13 @@ class Corpus:
         """`target` is a file: address, or a path from the corpus's folder."""
         return await in_thread(self._open, target)
 
+    async def has(self, target: str) -> bool:
+        try:
+            await asyncio.to_thread(self._find, target)
+        except ActionError:
+            return False
+        return True
+
     async def listing(self) -> Listing:
         """What the corpus holds. It comes from the index, so no document is opened."""
         return await in_thread(self._listing)

@@ -26,7 +26,7 @@ class Entry(NamedTuple):
     problem: str = ""
 
 
-def _is_ignored(name: str) -> bool:
+def is_ignored(name: str) -> bool:
     """Hidden files such as .env, Office's lock files and the like, which nobody takes for documents."""
     return name.startswith((".", "~$")) or name.lower() in SYSTEM_FILES
 
@@ -47,7 +47,7 @@ class Folder:
         real = path.resolve()
         return (
             real.is_relative_to(self.root)
-            and not any(map(_is_ignored, real.relative_to(self.root).parts))
+            and not any(map(is_ignored, real.relative_to(self.root).parts))
             and not (self._home and real.is_relative_to(self._home))
         )
 
@@ -55,10 +55,10 @@ class Folder:
         """By path from the root: every file, and every folder that cannot be entered."""
         closed: list[OSError] = []
         for folder, folders, files in os.walk(self.root, onerror=closed.append):
-            folders[:] = [name for name in folders if not _is_ignored(name) and Path(folder, name) != self._home]
+            folders[:] = [name for name in folders if not is_ignored(name) and Path(folder, name) != self._home]
             for name in files + [name for name in folders if Path(folder, name).is_symlink()]:
                 path = Path(folder, name)
-                if not _is_ignored(name) and (entry := self.entry(path)):
+                if not is_ignored(name) and (entry := self.entry(path)):
                     yield os.fsencode(path.relative_to(self.root)), entry
         for error in closed:
             yield os.fsencode(Path(error.filename).relative_to(self.root)), Entry("closed", str(error.strerror))

@@ -12,6 +12,7 @@ from ..scope import Scope
 from ..terms import terms
 from .addresses import normal_address
 from .base import Engine, Hit
+from .corpora import Corpora
 from .corpus import Corpus
 from .corpus_queries import MAX_TERMS
 from .pacing import StillRefused
@@ -95,7 +96,7 @@ async def search_all(engines: Sequence[Engine], scope: Scope, query: str, limit:
 
 def _cut_short(engine: Engine, query: str, scope: Scope) -> str:
     """Say where the engine stops reading a long query."""
-    if isinstance(engine, Corpus) and len(set(terms(query))) > MAX_TERMS:
+    if isinstance(engine, Corpus | Corpora) and len(set(terms(query))) > MAX_TERMS:
         return f"The query is too long: only its first {MAX_TERMS} different words were sought in the corpus."
     if not isinstance(engine, Service):
         return ""
@@ -133,7 +134,7 @@ def _in_turns(replies: Sequence[_Results], scope: Scope) -> tuple[list[Hit], lis
 async def _ask(engine: Engine, scope: Scope, told: Scope, query: str, limit: int, intent: str) -> _Results:
     results = _Results(scope)
     try:
-        if isinstance(engine, Corpus):
+        if isinstance(engine, Corpus | Corpora):
             for hit in await engine.search(query, limit, intent, scope):
                 results.add(hit.url, hit)
         else:

@@ -8,7 +8,7 @@ import pytest
 
 from support.files import SCAN, paragraph, pdf, pdf_of, png, word, written
 from webthinker.core.errors import ActionError
-from webthinker.tools.engines import corpus as corpus_module
+from webthinker.tools.engines import corpus_index
 from webthinker.tools.engines.corpus import Corpus
 
 KEY = f"-----BEGIN PRIVATE KEY-----\n{'swordfish' * 7}\n-----END PRIVATE KEY-----\n"
@@ -114,7 +114,7 @@ def test_our_own_folder_inside_the_corpus_is_no_part_of_it(fill, search, corpus)
 def test_an_index_of_older_readers_is_rebuilt(fill, search, monkeypatch):
     fill({"a.txt": "Otters."})
     search("otter")
-    monkeypatch.setattr(corpus_module, "FORMAT", corpus_module.FORMAT + 1)
+    monkeypatch.setattr(corpus_index, "FORMAT", corpus_index.FORMAT + 1)
     assert "Indexing 1 changed" in search("otter").err
 
 
