@@ -121,7 +121,7 @@ class Corpus:
 
     async def has(self, target: str) -> bool:
         try:
-            await asyncio.to_thread(self._find, target)
+            await in_thread(self._find, target)
         except ActionError:
             return False
         return True

@@ -27,6 +27,7 @@ class Size(NamedTuple):
 
 
 VISION_SIZE = Size(long_side=1600)
+MAX_PIXELS_PER_POINT = 300 / 72
 MAX_PNG_BYTES = 1_000_000
 FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "TIFF", "BMP", "AVIF", "JPEG2000")
 TOO_LARGE = f"the image has more than {MAX_PIXELS:,} pixels"
@@ -80,7 +81,7 @@ def _rendered(data: bytes, number: int, size: Size) -> Image.Image:
     with closing(open_pdf(data)) as document:
         _check_page(number, len(document))
         page = document[number - 1]
-        scale = size.scale_for(*page.get_size()) * 0.9999  # PDFium rounds each side up.
+        scale = min(size.scale_for(*page.get_size()), MAX_PIXELS_PER_POINT) * 0.9999  # PDFium rounds each side up.
         picture: Image.Image = page.render(scale=scale).to_pil()
         return picture.convert("RGB")
 

@@ -10,7 +10,7 @@ from ..dates import with_publication_date
 from ..draft import Draft, numbered
 from ..links import link_text
 from ..recognition import NOT_YET
-from ..scans.strips import Scans
+from ..scans.strips import UNKNOWN, Scans
 from .headings import letters_of
 from .sheets import Kind, Sheet, cleaned
 
@@ -67,11 +67,11 @@ class Assembly:
             self._draft.add(text)
 
     def page(self, title: str, *also_unread: str) -> Page:
-        illegible = [number for number in self.pages["recognised"] if self._has_illegible_lines(number)]
+        illegible = [number for number in self.pages["recognised"] if self._has_illegible_text(number)]
         unread = [
             *self._by_cause(self.pages["scan"], "is a scan", "are scans"),
             *self._by_cause(self.pages["unreadable fonts"], "has unreadable fonts", "have unreadable fonts"),
-            numbered("page", illegible, "has lines that were not made out", "have lines that were not made out"),
+            numbered("page", illegible, "has text that was not made out", "have text that was not made out"),
             numbered("page", self.pages["damaged"], "is damaged", "are damaged"),
             *also_unread,
         ]
@@ -98,11 +98,13 @@ class Assembly:
         return NO_TEXT
 
     def _was_searched_in_vain(self, number: int) -> bool:
-        return isinstance(self._scans.get(number), list) and not self._has_illegible_lines(number)
+        return isinstance(self._scans.get(number), list) and not self._has_illegible_text(number)
 
-    def _has_illegible_lines(self, number: int) -> bool:
+    def _has_illegible_text(self, number: int) -> bool:
         if not isinstance(strips := self._scans.get(number), list):
             return False
+        if any(UNKNOWN in strip.text for strip in strips):
+            return True
         boxes = (strip.box for strip in strips if not strip.text)
         return any(right - left > MIN_ILLEGIBLE_SHAPE * (bottom - top) for left, top, right, bottom in boxes)
 

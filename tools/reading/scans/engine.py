@@ -1,8 +1,9 @@
 """Find and recognise the text of one page with RapidOCR. Only for use in an isolated process."""
 
 import math
+import re
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from rapidocr import RapidOCR
 
 from ....models.embedded.cores import idle_cores
 from ..pictures import Size, image_of
+from .ink import Letter, as_written
 from .strips import Strip
 
 Points = NDArray[np.float64]
@@ -34,6 +36,7 @@ def _engine() -> Any:
         params={
             "Global.use_preprocess_img": False,
             "Global.use_vertical_padding": False,
+            "Global.return_word_box": True,
             "Det.limit_side_len": BORDER_PIXELS,  # Otherwise every icon is enlarged to the size of a page.
             "Rec.rec_batch_num": 1,  # A batch is padded to its longest line.
             "EngineConfig.onnxruntime.intra_op_num_threads": min(idle_cores(), MAX_THREADS),
@@ -90,17 +93,18 @@ class _Turned:
         """The library's own test, line by line, turns some upright lines over."""
         longest = sorted(self.boxes, key=lambda box: box[0] - box[2])[:SAMPLED_STRIPS]
         crops = [self._crop(box) for box in longest]
-        confidence = sum(_read(crop)[1] for crop in crops)
-        return confidence < SURE * len(crops) and sum(_read(crop.rotate(180))[1] for crop in crops) > confidence
+        confidence = sum(_read(crop).confidence for crop in crops)
+        return confidence < SURE * len(crops) and sum(_read(crop.rotate(180)).confidence for crop in crops) > confidence
 
     def strip(self, box: Points) -> Strip:
         crop = self._crop(box)
         readings = [_read(crop)]
         if crop.height > TALL * crop.width:  # It may label an axis or a column.
             readings += [_read(crop.rotate(angle, expand=True)) for angle in (90, 270)]
-        text, confidence = max(readings, key=lambda reading: reading[1])
-        if confidence < MIN_CONFIDENCE:
-            text = ""
+        reading = max(readings, key=lambda reading: reading.confidence)
+        text = ""
+        if reading.letters and reading.confidence >= MIN_CONFIDENCE:
+            text = as_written(reading.crop, reading.letters)
         corners = (box[[[0, 1], [2, 1], [2, 3], [0, 3]]] - self._centre) @ self._rotation.T / self._size + 0.5
         left, top, right, bottom = (box * math.sqrt(A4_POINTS / self._size.prod())).round(1).tolist()
         return Strip(text, (left, top, right, bottom), corners.round(4).tolist())
@@ -112,6 +116,18 @@ class _Turned:
         return self._image.crop((left, top, max(min(right, width), left + 1), max(min(bottom, height), top + 1)))
 
 
-def _read(crop: Image.Image) -> tuple[str, float]:
+class _Reading(NamedTuple):
+    crop: Image.Image
+    letters: list[Letter]
+    confidence: float
+
+
+def _read(crop: Image.Image) -> _Reading:
     reading = _engine().recognize_txt([np.asarray(crop)[:, :, ::-1]])  # It takes blue first.
-    return reading.txts[0].strip(), float(reading.scores[0])
+    words = reading.word_results[0]
+    columns = [column for word in words.word_cols for column in word]
+    letters = [
+        Letter(text, column * crop.width / words.line_txt_len)
+        for text, column in zip(re.findall(r"\s*\S", reading.txts[0]), columns, strict=True)
+    ]
+    return _Reading(crop, letters, float(reading.scores[0]))

@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from ....core.errors import ActionError
 
+UNKNOWN = "[?]"
+"""Stands for a sign that was not made out."""
+
 
 class Strip(NamedTuple):
     """Words that stand together: a line of a column, or a cell of a table."""
