@@ -2,7 +2,6 @@
 
 import re
 import threading
-import unicodedata
 from itertools import chain
 from operator import add
 from posixpath import splitext
@@ -10,16 +9,18 @@ from posixpath import splitext
 import Stemmer
 
 from ..core.evidence import Page
-from ..core.language import HAN, KANA_AND_HANGUL, simplified
+from ..core.language import HAN, KANA_AND_HANGUL
+from .spelling import MARKS, folded, segmented
 
 UNSPACED = HAN + KANA_AND_HANGUL
 UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
-WORD = re.compile(r"[^\W_]+")
+WORD = re.compile(rf"[^\W_](?:[^\W_]|[{MARKS}])*+")
 # A year stands apart from what is written onto it, as in FY2019, 2023Q2 and Q22023.
 WITH_YEAR = re.compile(r"([a-z]+|[qh][1-4]|)((?:19|20)\d\d)([a-z][a-z\d]*|)")
 SHORT_YEAR = re.compile(r"fy(\d\d)([a-z][a-z\d]*|)")
 CAPITAL_WITHIN = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
-ACCENTS = re.compile("[\u0300-\u036f]")
+UNIT_WITH_POWER = re.compile(r"([kcm]?m|ft)([23])")
+"""km2 must match km² and km^2."""
 STOP_WORDS = frozenset(
     re.findall(
         r"\w+",
@@ -38,8 +39,10 @@ class _Stems(dict[str, tuple[str, ...]]):
 
     def __missing__(self, chunk: str) -> tuple[str, ...]:
         stems: tuple[str, ...] = ()
-        if not chunk.isalnum():
+        if not WORD.fullmatch(chunk):
             stems = tuple(chain.from_iterable(map(self.__getitem__, WORD.findall(chunk))))
+        elif unit := UNIT_WITH_POWER.fullmatch(chunk):
+            stems = unit.groups()
         elif (dated := WITH_YEAR.fullmatch(chunk)) and dated[2] != chunk:
             stems = tuple(chain.from_iterable(map(self.__getitem__, filter(None, dated.groups()))))
         elif short := SHORT_YEAR.fullmatch(chunk):
@@ -58,11 +61,12 @@ _stems = _Stems()
 
 
 def terms(text: str) -> list[str]:
-    if not text.isascii():
-        text = simplified(unicodedata.normalize("NFC", ACCENTS.sub("", unicodedata.normalize("NFKD", text))))
-    text = text.casefold()
+    """Only English is stemmed here. `stems` has what other languages need besides."""
+    text = folded(text)
     found: list[str] = []
-    parts = [text] if text.isascii() else UNSPACED_RUN.split(text)
+    parts = [text]
+    if not text.isascii():
+        parts = UNSPACED_RUN.split(segmented(text))
     for place, part in enumerate(parts):
         is_spaced = place % 2 == 0  # `split` puts each unspaced run between two spaced parts.
         if is_spaced:
