@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from ...core.evidence import Passage
+from ..stems import stems_by_term
 from ..terms import names, terms
 from .page_index import Floats, Matches, Pool, Term
 from .ranker import Candidate
@@ -21,6 +22,8 @@ K1 = 1.2
 B = 0.6
 INTENT_WEIGHT = 0.7
 PAIR_WEIGHT = 0.3
+ANY_FORM = 0.6
+"""The share of a word's weight that any of its forms earns. The rest is for the form that was asked for."""
 FROM_TABLE = 0.9
 """A piece of a small table makes up this share of its gap to the score of the whole table."""
 FIGURES_BONUS = 0.7
@@ -39,6 +42,15 @@ def wanted_terms(query: str, intent: str = "") -> dict[Term, float]:
     weights: dict[Term, float] = dict.fromkeys(terms(intent), INTENT_WEIGHT)
     weights.update(dict.fromkeys(asked, 1.0))
     weights.update(dict.fromkeys(pairwise(asked), PAIR_WEIGHT))
+    return weights
+
+
+def _in_any_form(query: str, intent: str) -> dict[Term, float]:
+    weights = wanted_terms(query, intent)
+    for term, stems in stems_by_term(f"{query}\n{intent}").items():
+        weight = weights.get(term, 1.0)
+        weights[term] = (1 - ANY_FORM) * weight
+        weights[frozenset([term, *stems])] = ANY_FORM * weight
     return weights
 
 
@@ -122,7 +134,7 @@ def rank_passages(candidates: Sequence[Candidate], query: str, intent: str) -> l
     weights = 1 - np.concatenate([index.linked for index in pool.indexes]) ** 2 / 2
     weights *= 1 + FIGURES_BONUS * np.concatenate([index.figures for index in pool.indexes])
     weights *= np.repeat([each.weight for each in candidates], [len(index.spans) for index in pool.indexes])
-    scores = (_scores(pool, wanted_terms(query, intent)) + bonuses) * weights
+    scores = (_scores(pool, _in_any_form(query, intent)) + bonuses) * weights
     order = (-scores).argsort(kind="stable")
     passages = pool.passages()
     ranked = zip(scores[order].tolist(), map(passages.__getitem__, order.tolist()), strict=True)
