@@ -7,9 +7,10 @@ the passages, and the commoner ones only add to their scores. In a small corpus 
 import json
 import sqlite3
 from collections.abc import Collection
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import NamedTuple
 
+from ..stems import stems_by_term
 from ..terms import terms
 from .corpus_index import PER_FILE
 
@@ -52,7 +53,23 @@ class Queries:
 
     def best(self, text: str, limit: int) -> list[Match]:
         """The best passage of each of the best documents, so that a long document crowds out no other."""
-        phrases = _phrases(text)
+        stems = self._held_stems(text)
+        # One stem stands for a word's other forms, but not if it is rarer than the word, which it would outweigh.
+        wider = [own[-1] for word, own in stems.items() if self._count(own[-1]) > self._count(word)]
+        matches = self._best([*dict.fromkeys(_phrases(text) + wider)], limit)
+        if stems and len(matches) < limit:
+            matches += _below(matches, self._best([*dict.fromkeys(chain.from_iterable(stems.values()))], limit))
+        return matches[:limit]
+
+    def _held_stems(self, text: str) -> dict[str, list[str]]:
+        """The stems of each word that any passage has, with the rarest first."""
+        held = {}
+        for term, stems in [*stems_by_term(text).items()][:MAX_TERMS]:
+            if own := self._by_rarity([*filter(self._count, map(_phrase, stems))]):
+                held[_phrase(term)] = own
+        return held
+
+    def _best(self, phrases: list[str], limit: int) -> list[Match]:
         rare = self._rarest(phrases, MAX_SCORED)
         others = self._by_rarity([each for each in phrases if each not in rare])
         common = self._rarest(others, MAX_SKIMMED)
@@ -79,12 +96,14 @@ class Queries:
             return []
         return self._ranked([f"heading: {_any(headed)} AND {_any(about)}"], limit)
 
+    def _count(self, phrase: str) -> int:
+        if phrase not in self._holders:
+            counted = self._db.execute(HOLDERS.format(self._condition), (phrase, *self._values))
+            self._holders[phrase] = counted.fetchone()[0]
+        return self._holders[phrase]
+
     def _by_rarity(self, phrases: list[str]) -> list[str]:
-        for phrase in phrases:
-            if phrase not in self._holders:
-                counted = self._db.execute(HOLDERS.format(self._condition), (phrase, *self._values))
-                self._holders[phrase] = counted.fetchone()[0]
-        return sorted(phrases, key=self._holders.__getitem__)
+        return sorted(phrases, key=self._count)
 
     def _rarest(self, phrases: list[str], max_occurrences: int) -> list[str]:
         """As many as occur no more than `max_occurrences` times together."""
@@ -100,6 +119,15 @@ class Queries:
             file = rowid // PER_FILE
             best.setdefault(file, Match(file, start, stop, -score))  # FTS5's best score is its lowest.
         return [*best.values()][:limit]
+
+
+def _below(matches: list[Match], others: list[Match]) -> list[Match]:
+    """Return those of the others that add a document, with lower scores than any of the matches."""
+    if not matches:
+        return others
+    found = {match.file for match in matches}
+    added = [other for other in others if other.file not in found]
+    return [other._replace(score=matches[-1].score / 2 * other.score / added[0].score) for other in added]
 
 
 def _phrases(text: str) -> list[str]:

@@ -5,6 +5,7 @@ import zlib
 
 from ...core.evidence import Page
 from ..passages import split, table_header
+from ..stems import is_english, stems
 from ..terms import name_terms, terms
 from .corpus_index import PER_FILE, note_removal
 from .corpus_names import frequent_terms, name_of, year_of
@@ -29,11 +30,13 @@ def add_document(db: sqlite3.Connection, path: bytes, stamp: str, page: Page) ->
     passages = split(page)
     name = name_terms(page)
     bodies = [terms(passage.text) for passage in passages]
+    english = is_english(page.text)
     for rowid, (passage, body) in enumerate(zip(passages, bodies, strict=True), file * PER_FILE):
         heading = name
         if passage.heading != page.title:
             heading = name + terms(passage.heading)
-        words = " ".join(heading), " ".join(terms(table_header(passage)) + body)
+        stemmed = stems(f"{page.title}\n{passage.heading}\n{passage.text}", english)
+        words = " ".join(heading), " ".join(terms(table_header(passage)) + body + stemmed)
         db.execute(
             "insert into passages (rowid, heading, body, start, stop) values (?, ?, ?, ?, ?)",
             (rowid, *words, passage.start, passage.end),

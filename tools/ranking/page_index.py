@@ -12,13 +12,14 @@ from ...core.evidence import Page, Passage
 from ..link_lists import link_share
 from ..page_caches import PerPage
 from ..passages import split
+from ..stems import is_english, stems
 from ..table_headers import tables_of
 from ..terms import name_terms, terms
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
-Term = str | tuple[str, str]
-"""A pair is two neighbours, so that a name or a phrase counts for more than its words."""
+Term = str | tuple[str, str] | frozenset[str]
+"""A pair is two neighbours, so that a name or a phrase counts for more than its words. Of a set, any one will do."""
 
 MAX_TABLE_PIECES = 6
 PAIRING = np.int64(0x5851F42D4C957F2D)
@@ -49,10 +50,12 @@ def _paired(first: Integers, second: Integers) -> Integers:
     return first * PAIRING + second
 
 
-def _as_pair(term: Term) -> tuple[str, str]:
+def _as_pairs(term: Term) -> list[tuple[str, str]]:
     if isinstance(term, tuple):
-        return term
-    return "", term
+        return [term]
+    if isinstance(term, frozenset):
+        return [("", each) for each in term]
+    return [("", term)]
 
 
 @PerPage
@@ -60,17 +63,21 @@ def index_of(page: Page) -> Index:
     passages = split(page)
     title = name_terms(page)
     header_above = tables_of(page).header_above
+    english = is_english(page.text)
     words = []
+    stemmed = []
     for passage in passages:
         heading = passage.heading
         if passage.text.startswith("#"):
             heading = ""  # The text begins with its heading, which must not count twice.
         words.append(title + terms(f"{heading} {header_above(passage.start)} {passage.text}"))
+        stemmed.append(stems(f"{page.title}\n{heading}\n{passage.text}", english))
     keys = _hashes([*chain.from_iterable(words)])
-    places = np.arange(len(words), dtype=np.min_scalar_type(len(words))).repeat([*map(len, words)])
+    numbered = np.arange(len(words), dtype=np.min_scalar_type(len(words)))
+    places = numbered.repeat([*map(len, words)])
     together = places[:-1] == places[1:]
-    keys = np.concatenate([keys, _paired(keys[:-1], keys[1:])[together]])
-    places = np.concatenate([places, places[1:][together]])
+    keys = np.concatenate([keys, _paired(keys[:-1], keys[1:])[together], _hashes([*chain.from_iterable(stemmed)])])
+    places = np.concatenate([places, places[1:][together], numbered.repeat([*map(len, stemmed)])])
     order = keys.argsort()
     sizes = np.fromiter(map(len, words), np.int64)
     numbers = np.fromiter((len([*filter(str.isdigit, own)]) for own in words), np.int64)
@@ -127,11 +134,12 @@ class Pool:
         return [Passage(page, *span) for page, index in indexed for span in index.spans]
 
     def matches(self, wanted: Sequence[Term]) -> Matches:
-        pairs = [_as_pair(term) for term in wanted]
+        alternatives = [_as_pairs(term) for term in wanted]
+        pairs = [*chain.from_iterable(alternatives)]
         firsts = _hashes([first for first, _ in pairs])
         lasts = _hashes([last for _, last in pairs])
-        keys = np.where([isinstance(term, tuple) for term in wanted], _paired(firsts, lasts), lasts)
-        rows = np.arange(len(wanted)) * self.size
+        keys = np.where([bool(first) for first, _ in pairs], _paired(firsts, lasts), lasts)
+        rows = np.arange(len(pairs)) * self.size
         found = [np.empty(0, np.int64)]
         for first, index in zip(self.firsts, self.indexes, strict=True):
             starts = index.keys.searchsorted(keys)
@@ -140,4 +148,10 @@ class Pool:
                 held = np.arange(total) + (starts + sizes - sizes.cumsum()).repeat(sizes)
                 found.append((rows + first).repeat(sizes) + index.places[held])
         cells, counts = np.unique(np.concatenate(found), return_counts=True)
-        return Matches(*np.divmod(cells, self.size or 1), counts)
+        key_rows, places = np.divmod(cells, self.size or 1)
+        # A set counts as often as the commonest of its members does.
+        owners = np.arange(len(wanted)).repeat([*map(len, alternatives)])
+        cells, merged = np.unique(owners[key_rows] * self.size + places, return_inverse=True)
+        most = np.zeros(len(cells), np.int64)
+        np.maximum.at(most, merged, counts)
+        return Matches(*np.divmod(cells, self.size or 1), most)
