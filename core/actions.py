@@ -139,6 +139,23 @@ EDIT = Action(
     argument="section",
     detail="instructions",
 )
+CLARIFY = Action(
+    "clarify",
+    "Ask the user what a question or a follow-up means: once, and only as your first step. Most need no asking. Ask "
+    "only if it has several likely readings that need different research, and neither a search nor a sensible default "
+    "would settle which is meant. Never ask about length, format or depth.",
+    {
+        "type": "object",
+        "properties": {
+            "question": {"type": "string", "description": "One short question, in the user's language"},
+            "choices": {"type": "array", "items": {"type": "string"}, "description": "Up to four likely answers"},
+        },
+        "required": ["question"],
+    },
+    node="clarify",
+    label="Clarify",
+)
+"""It is offered only where somebody can answer."""
 READING = (SEARCH, NAVIGATE)
 ANALYSIS = (READ, COMPUTE)
 """Those that the paper does not have."""

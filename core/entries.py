@@ -8,7 +8,7 @@ from .evidence import PassageRef
 from .report import Change
 
 FORMAT = 2
-"""Format 2 adds approvals and a few optional fields, so format 1 is read as it is."""
+"""Format 2 adds approvals, clarifications, remarks and a few optional fields, so format 1 is read as it is."""
 
 
 class Usage(TypedDict):
@@ -69,6 +69,34 @@ class Question(TypedDict):
     """What that explorer may send out all the same."""
     web_only: NotRequired[bool]
     """The explorer is kept from the corpus, so that it may use the web freely."""
+    may_ask: NotRequired[bool]
+    """Somebody was there to say what it means."""
+    review_plan: NotRequired[bool]
+    """Its plan, which waits for a clarification, is to be reviewed."""
+    by_hand: NotRequired[bool]
+    """It stands for the user's own edit of a section, which is only checked."""
+
+
+class Clarification(TypedDict):
+    """The model's question about the request. The remark after it is the answer."""
+
+    kind: Literal["clarification"]
+    text: str
+    """Empty if a call was made for this alone, and found the request clear."""
+    choices: list[str]
+    usage: NotRequired[Usage]
+    seconds: NotRequired[float]
+
+
+class Remark(TypedDict):
+    """What the user said while the run was at work, or in answer to a clarification."""
+
+    kind: Literal["remark"]
+    id: str
+    text: str
+    """Empty if the user skipped the question."""
+    answers: NotRequired[str]
+    """The question that the user was asked."""
 
 
 class Plan(TypedDict):
@@ -85,6 +113,8 @@ class Plan(TypedDict):
     accepted: bool
     revising: NotRequired[bool]
     """The last comment is not worked in yet."""
+    assumed: NotRequired[str]
+    """How the planner read an ambiguous topic."""
     usage: NotRequired[Usage]
     seconds: NotRequired[float]
 
@@ -188,6 +218,8 @@ class Outcome(TypedDict, total=False):
     exploration: list[Any]
     """The explorer's own transcript, for traces. No model reads it."""
     change: Change
+    restores: bool
+    """Its change brings back an earlier version. Unlike an undo, that can itself be undone."""
     written: str
     """The text that the change brought, as the model that thinks reads it."""
     numbered: list[PassageRef]
@@ -227,4 +259,4 @@ class Ending(TypedDict):
     seconds: float
 
 
-Entry = Question | Plan | Turn | Approval | Outcome | Ending
+Entry = Question | Clarification | Remark | Plan | Turn | Approval | Outcome | Ending

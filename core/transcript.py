@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 from typing import cast
 
 from .actions import WRITING
-from .entries import Entry, Fold, Outcome, Plan, Question, Turn, Usage
+from .entries import Clarification, Entry, Fold, Outcome, Plan, Question, Remark, Turn, Usage
 from .evidence import PassageKey, PassageRef, passage_key
 from .report import Change, Section, applied
 
@@ -35,6 +35,11 @@ def changes_in(entries: Iterable[Entry]) -> Iterator[Change]:
             yield from entry["changes"]
         elif entry["kind"] == "outcome" and "change" in entry:
             yield entry["change"]
+
+
+def said_in(remarks: Iterable[Remark]) -> list[str]:
+    """An answer means nothing without its question."""
+    return [f"{remark.get('answers', '')} {remark['text']}".strip() for remark in remarks if remark["text"]]
 
 
 class Transcript:
@@ -72,6 +77,24 @@ class Transcript:
     def current(self) -> Sequence[Entry]:
         """The entries since the latest question."""
         return self.entries[self._opened :]
+
+    @property
+    def asking(self) -> Clarification | None:
+        """The model's question, if the user has yet to answer it."""
+        last = self.entries[-1]
+        if last["kind"] == "clarification" and last["text"]:
+            return last
+        return None
+
+    @property
+    def remarks(self) -> list[Remark]:
+        """Those since the latest question."""
+        return [entry for entry in self.current if entry["kind"] == "remark"]
+
+    @property
+    def request(self) -> str:
+        """The latest question, with all that the user has added to it."""
+        return "\n".join([self.question["text"], *said_in(self.remarks)])
 
     def steps(self) -> Iterator[tuple[Turn, list[Outcome]]]:
         """The turns since the latest question, each with its outcomes."""
@@ -170,7 +193,7 @@ class Transcript:
     def seconds(self) -> float:
         longest: dict[object, float] = {}
         for index, entry in enumerate(self.current):
-            if entry["kind"] != "question" and entry["kind"] != "approval":
+            if entry["kind"] != "question" and entry["kind"] != "approval" and entry["kind"] != "remark":
                 together = (entry["turn"], entry.get("wave")) if entry["kind"] == "outcome" else index
                 longest[together] = max(longest.get(together, 0), entry.get("seconds", 0))
         return sum(longest.values())

@@ -8,7 +8,14 @@ from ..core.transcript import Transcript
 
 
 def after_planning(state: Research) -> str:
-    plan = Transcript(state["transcript"]).plan
+    transcript = Transcript(state["transcript"])
+    plan = transcript.plan
+    if transcript.asking:
+        return "clarify"
+    if transcript.question.get("by_hand"):
+        return "recheck"
+    if not plan and "review_plan" in transcript.question:
+        return "revise"
     if not plan or plan["accepted"]:
         return "think"
     if plan.get("revising"):
@@ -18,6 +25,10 @@ def after_planning(state: Research) -> str:
 
 def after_thinking(agent: Agent, state: Research) -> list[str]:
     transcript = Transcript(state["transcript"])
+    if transcript.asking:
+        return ["clarify"]
+    if transcript.entries[-1]["kind"] == "remark" and not transcript.next_calls:
+        return ["think"]
     _, turn = transcript.last_turn
     if "final" in turn or "closing" in turn:
         return ["finish"]

@@ -18,7 +18,9 @@ from ..core.settings import Settings
 from ..core.state import Input, Output, Research, State, Thinking
 from ..models.backend import Chat
 from ..nodes.approve import approve
+from ..nodes.clarify import clarify
 from ..nodes.finish import finish
+from ..nodes.recheck import recheck
 from ..nodes.review import review
 from ..nodes.revise import revise
 from ..nodes.start import start
@@ -51,19 +53,24 @@ def research_graph(
 def graph_of(agent: Agent, checkpointer: Checkpointer = None) -> Graph:
     graph = StateGraph(State, input_schema=Input, output_schema=Output)
     graph.add_node("start", as_node(partial(start, agent), "start"), input_schema=State)
+    graph.add_node("clarify", as_node(partial(clarify, agent), "clarify"), input_schema=Research)
     graph.add_node("review", as_node(partial(review, agent), "review"), input_schema=State)
     graph.add_node("revise", as_node(partial(revise, agent), "revise"), input_schema=Research)
     graph.add_node("think", as_node(partial(think, agent), "think"), input_schema=Thinking)
     graph.add_node("approve", as_node(partial(approve, agent), "approve"), input_schema=Research)
     actions = _add_actions(graph, agent, _explorer_graph(agent))
+    graph.add_node("recheck", as_node(partial(recheck, agent), "recheck"), input_schema=Research)
     graph.add_node("finish", as_node(partial(finish, agent), "finish"), input_schema=State)
 
     graph.add_edge(START, "start")
-    graph.add_conditional_edges("start", after_planning, ["review", "revise", "think"])
+    graph.add_conditional_edges("start", after_planning, ["clarify", "review", "revise", "think", "recheck"])
+    graph.add_conditional_edges("clarify", after_planning, ["clarify", "revise", "think"])
     graph.add_conditional_edges("review", after_planning, ["review", "revise", "think"])
-    graph.add_edge("revise", "review")
-    graph.add_conditional_edges("think", partial(after_thinking, agent), ["think", "approve", *actions, "finish"])
+    graph.add_conditional_edges("revise", after_planning, ["review", "think"])
+    after_a_turn = ["think", "clarify", "approve", *actions, "finish"]
+    graph.add_conditional_edges("think", partial(after_thinking, agent), after_a_turn)
     graph.add_conditional_edges("approve", partial(after_thinking, agent), actions)
+    graph.add_edge("recheck", "finish")
     graph.add_edge("finish", END)
     return with_our_defaults(graph.compile(checkpointer, name="webthinker"))
 

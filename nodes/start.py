@@ -4,11 +4,14 @@ import asyncio
 from typing import Any
 
 from ..agent.agent import Agent
+from ..agent.clarifying import can_ask, clarification_in, clarification_update
 from ..agent.context import Context
 from ..agent.overview import with_corpus_overview
+from ..agent.privacy import is_web_first_due
 from ..agent.question import question_entry
+from ..agent.remarks import waiting_remarks
 from ..agent.roles import Role
-from ..agent.run_config import AFTER_A_STOP, configured
+from ..agent.run_config import AFTER_A_STOP, ASK_TO_CLARIFY, configured
 from ..core.brief import asked_language, brief_for
 from ..core.entries import Brief, Call, Entry, Outcome, Question, Turn
 from ..core.errors import UsageError
@@ -16,7 +19,7 @@ from ..core.state import State
 from ..core.text import well_formed
 from ..core.transcript import Transcript, changes_in
 from ..report.manuscript import unread_sections
-from ..report.plan import make_plan, plan_update, with_typed_reply
+from ..report.plan import plan_or_ask, plan_update, with_typed_reply
 from ..tools.ranking.ranker import Candidate
 from ..tools.ranking.selection import select
 
@@ -37,9 +40,14 @@ async def start(agent: Agent, state: State) -> dict[str, Any]:
         # A chat has no other way to reply to a plan.
         return plan_update(entries, [with_typed_reply(earlier.plan, question["text"])])
     if earlier and entries[-1]["kind"] != "ending" and configured(AFTER_A_STOP):
-        question["interrupted"] = earlier.question["text"]
+        question["interrupted"] = earlier.request
+    for remark in waiting_remarks(entries)[:1]:
+        if remark["text"] == question["text"]:
+            question["id"] = remark["id"]  # It came too late for the last question, and is taken up as this one.
+    if configured(ASK_TO_CLARIFY):
+        question["may_ask"] = True
     if mode == "ask":
-        return {"transcript": [question]}
+        return clarification_update(entries, [question, *await _ask_before_the_web(agent, [*entries, question])])
     if earlier and earlier.topic and any(changes_in(entries)):
         question["brief"] = _follow_up_brief(agent, earlier.topic["brief"], question["text"])
         context = await Context.open(agent, [*entries, question])
@@ -47,12 +55,27 @@ async def start(agent: Agent, state: State) -> dict[str, Any]:
 
     backend = await agent.role.backend()
     question["brief"] = brief_for(question["text"], agent.settings, backend.effort.words)
-    plan = await make_plan(await Context.open(agent, [*entries, question]))
+    plan = await plan_or_ask(await Context.open(agent, [*entries, question]))
     review_plan = state.get("review_plan")
     if review_plan is None:
         review_plan = agent.settings.review_plan
+    if plan["kind"] == "clarification":
+        question["review_plan"] = bool(review_plan)
+        return clarification_update(entries, [question, plan])
     plan["accepted"] = not review_plan
     return plan_update(entries, [question, plan])
+
+
+async def _ask_before_the_web(agent: Agent, entries: list[Entry]) -> list[Entry]:
+    """A private run researches the web before the model's first turn, so there the asking takes a call of its own."""
+    if not (configured(ASK_TO_CLARIFY) and is_web_first_due(agent, Transcript(entries))):
+        return []
+    context = await Context.open(agent, entries)
+    if not (can_ask(context) and context.writer.clarifies):
+        return []
+    reply = await context.aux.ask("clarify", question=context.transcript.question)
+    clarification = clarification_in(reply["text"] if reply else "")
+    return [clarification | {"usage": context.aux.usage, "seconds": context.aux.seconds}]
 
 
 async def _connect_every_role(agent: Agent) -> None:

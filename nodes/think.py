@@ -8,16 +8,18 @@ from typing import Any
 from ..agent.agent import Agent
 from ..agent.auxiliary import AFTER_OVERFLOW
 from ..agent.budget import LIMITS
+from ..agent.clarifying import after_a_turn, clarification_update
 from ..agent.context import Context
 from ..agent.folding import Prompt, fitted_prompt
 from ..agent.privacy import web_first_turn
 from ..agent.prompt import offer_for
 from ..agent.question import question_entry
+from ..agent.remarks import remarks_to_take_up
 from ..agent.turn import call_for_turn
 from ..core.database import check_format
-from ..core.entries import FORMAT, Fold, Turn
+from ..core.entries import FORMAT, Entry, Fold, Turn
 from ..core.errors import UnusableReplies
-from ..core.state import Research, Thinking
+from ..core.state import Thinking
 from ..core.transcript import Transcript
 from ..models.failures import ContextOverflow, ToolsUnsupported
 from ..models.protocols.base import CUT_SHORT, LOOPED, UNFOUNDED, Offer
@@ -26,12 +28,14 @@ log = logging.getLogger(__name__)
 MAX_FAULTS = 3
 
 
-async def think(agent: Agent, state: Thinking) -> Research:
+async def think(agent: Agent, state: Thinking) -> dict[str, Any]:
     if state.get("question"):
         return await _think_after_a_fork(agent, state)
     context = await Context.open(agent, state["transcript"])
     check_format(context.transcript.question["format"], FORMAT, "This run")
 
+    if remarks := remarks_to_take_up(context):
+        return {"transcript": remarks}  # They are stored before a model is paid to read them.
     if context.transcript.next_calls:
         return {"transcript": []}  # Some calls of the last turn are still to run.
     if opening := web_first_turn(agent, context.transcript, context.budget.web_first_explorers):
@@ -54,7 +58,10 @@ async def think(agent: Agent, state: Thinking) -> Research:
             )
         turn["closing"] = "faults"  # The explorer's passages are still worth having.
     context.emit("turn", turn=turn)
-    return {"transcript": [turn]}
+    new: list[Entry] = [turn, *after_a_turn(context, turn)]
+    # What was said during this turn reaches the writers that it calls, and reopens an answer that it gave.
+    new += remarks_to_take_up(context, new)
+    return clarification_update(state["transcript"], new)
 
 
 async def _take_turn(context: Context) -> Turn:
@@ -135,10 +142,10 @@ def _keeps_failing(transcript: Transcript, turn: Turn) -> bool:
     return len(malformed) == MAX_FAULTS and "closing" not in turn
 
 
-async def _think_after_a_fork(agent: Agent, state: Thinking) -> Research:
+async def _think_after_a_fork(agent: Agent, state: Thinking) -> dict[str, Any]:
     """`start` uses the question up, so one that is in the state now was put there by a fork, and replaces it."""
     transcript = Transcript(state["transcript"])
     edited = [transcript.question | {"text": question_entry(state["question"])["text"]}, *transcript.current[1:]]
     earlier = state["transcript"][: -len(edited)]
     update = await think(agent, {"transcript": earlier + edited})
-    return {"transcript": edited + update["transcript"]}
+    return update | {"transcript": edited + update["transcript"]}

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..agent.approach import Approach, Draft
 from ..agent.auxiliary import Reply
+from ..agent.clarifying import judges_ambiguity
 from ..agent.context import Context
 from ..agent.plans import heading_of, unwritten
 from ..core.brief import asked_length, units_per_word
@@ -89,6 +90,9 @@ class PlainApproach(Approach):
             "failures": list(dict.fromkeys(failures))[-MAX_FAILURES:],
             "not_found": say("not found", context.script),
             "disputed": say("disputed", context.script),
+            "assumes": judges_ambiguity(context),
+            "assumed_label": say("assumed", context.script),
+            "assumed": transcript.plan and transcript.plan.get("assumed"),
         }
         passages = await cited_in(context, f"{instructions}\n{last_word}")
         reply, shown = await _ask(context, "summary", passages, instructions, task)
@@ -104,7 +108,7 @@ class PlainApproach(Approach):
     async def review(self, context: Context) -> str:
         show_report(context, whole=True)
         transcript = context.transcript
-        request = transcript.question["text"] if transcript.had_report else ""
+        request = transcript.request if transcript.had_report else ""
         reply = await context.aux.ask("review", request=request, notes=thinker_notes(context))
         if not reply:
             return f"No model could read the report through. {context.aux.failures[-1]['message']}"

@@ -24,11 +24,7 @@ async def assemble(transcript: Transcript, store: PageStore, run_id: str, status
     if not sections or not transcript.topic or not transcript.plan:
         return result
 
-    # Sources keep the numbers that they had in the report as it stood before each follow-up.
-    asked = [index for index, entry in enumerate(entries) if entry["kind"] == "question"]
-    versions = [*(applied(changes_in(entries[:index])) for index in asked), sections]
-    pages = await store.get(support["passage"]["page"] for version in versions for support in supports(version))
-    renderer = Renderer(pages, source_numbers(versions, pages), script_of(transcript.topic["brief"]["language"]))
+    renderer = await renderer_for(transcript, store)
     result["report"] = renderer.report(version_of(entries).title, sections)
     if missing := missing_sections(transcript, renderer.script):
         title, _, body = result["report"].partition("\n\n")
@@ -39,6 +35,16 @@ async def assemble(transcript: Transcript, store: PageStore, run_id: str, status
     result["citations"] = renderer.citations
     result["uncited"] = renderer.uncited
     return result
+
+
+async def renderer_for(transcript: Transcript, store: PageStore) -> Renderer:
+    """Sources keep the numbers that they had in the report as it stood before each follow-up."""
+    assert transcript.topic
+    entries = transcript.entries
+    asked = [index for index, entry in enumerate(entries) if entry["kind"] == "question"]
+    versions = [*(applied(changes_in(entries[:index])) for index in asked), transcript.sections]
+    pages = await store.get(support["passage"]["page"] for version in versions for support in supports(version))
+    return Renderer(pages, source_numbers(versions, pages), script_of(transcript.topic["brief"]["language"]))
 
 
 def _short_answer(sections: Sequence[Section], script: Script | None) -> str:

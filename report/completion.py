@@ -91,6 +91,8 @@ async def _summary(context: Context, changes: Sequence[Change]) -> list[Change]:
         summary = await write_summary(context, None)
         return [{"new": 0, "section": summary}] if summary else []
 
+    if any(piece.get("by_hand") for piece in context.sections[old]["pieces"]):
+        return []  # The user's own words change only when the user asks for that.
     if _texts(context.sections) == _texts(_when_summed_up(changes)):
         return []
     if summary := await write_summary(context, context.sections[old]):

@@ -1,4 +1,4 @@
-"""A report's versions: what a follow-up changed, and the version that an undo goes back to."""
+"""A report's versions: what each follow-up changed, and the way back to an earlier one."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ from ..agent.question import question_entry
 from ..core.actions import DRAFT, EDIT
 from ..core.brief import script_of
 from ..core.entries import Call, Ending, Entry, Outcome, Turn
-from ..core.errors import ActionError
+from ..core.errors import ActionError, UsageError
 from ..core.language import Script
 from ..core.phrases import say, sentence_gap
 from ..core.report import Change, Section, applied, claim_of
@@ -26,6 +26,30 @@ def version_of(entries: Sequence[Entry]) -> Version:
     return Version([plan["title"] if plan else "", *titles][-1], applied(changes_in(entries)))
 
 
+def version_ends(entries: Sequence[Entry]) -> list[int]:
+    """Version n is the report that the first `ends[n - 1]` entries hold. Each question that changed it made one."""
+    asked = [index for index, entry in enumerate(entries) if entry["kind"] == "question"]
+    ends = []
+    last: Version | None = None
+    for end in [*asked, len(entries)][1:]:
+        version = version_of(entries[:end])
+        if version != last and (last or version.sections):
+            ends.append(end)
+            last = version
+    return ends
+
+
+def entries_of_version(entries: Sequence[Entry], number: int) -> Sequence[Entry]:
+    ends = version_ends(entries)
+    if not 1 <= number <= len(ends):
+        raise UsageError(f"There is no version {number}. The report has {len(ends)}, counted from 1.")
+    return entries[: ends[number - 1]]
+
+
+def _is_undo(entry: Entry) -> bool:
+    return entry["kind"] == "outcome" and "report" in entry.get("change", {}) and not entry.get("restores")
+
+
 def _undo_points(entries: Sequence[Entry]) -> list[int]:
     """The index of the first change of each follow-up that has not been undone, the latest last."""
     points: list[int] = []
@@ -33,7 +57,7 @@ def _undo_points(entries: Sequence[Entry]) -> list[int]:
     for index, entry in enumerate(entries):
         if entry["kind"] == "question":
             is_saved = not any(changes_in(entries[:index]))  # The first report has no version before it.
-        elif entry["kind"] == "outcome" and "report" in entry.get("change", {}):
+        elif _is_undo(entry):
             points.pop()
             is_saved = False
         elif entry["kind"] == "outcome" and ("change" in entry or "title" in entry) and not is_saved:
@@ -46,7 +70,7 @@ def changes_in_force(entries: Sequence[Entry]) -> list[Change]:
     """All but those that were undone."""
     kept: list[int] = []
     for index, entry in enumerate(entries):
-        if entry["kind"] == "outcome" and "report" in entry.get("change", {}):
+        if _is_undo(entry):
             point = _undo_points(entries[:index])[-1]
             kept = [earlier for earlier in kept if earlier < point]
         else:
@@ -69,17 +93,40 @@ def undo_outcome(entries: Sequence[Entry]) -> Outcome:
 
 
 def undo_entries(entries: Sequence[Entry]) -> list[Entry]:
-    """An undo as a follow-up of its own, in which no model takes part. The next one's model reads of it."""
+    added = own_follow_up(entries, say("undo", _script(entries)), {"operation": "undo"}, undo_outcome(entries))
+    return _ended(entries, added)
+
+
+def restore_entries(entries: Sequence[Entry], number: int) -> list[Entry]:
+    """Makes an earlier version the newest, so that none is lost."""
+    earlier = version_of(entries_of_version(entries, number))
+    changes = " ".join(_differences(version_of(entries), earlier, None))
+    outcome = Outcome(change={"report": earlier.sections}, title=earlier.title, restores=True)
+    outcome["note"] = f"The user went back to an earlier version. {changes}"
+    return _ended(entries, own_follow_up(entries, say("restore", _script(entries)).format(number), {}, outcome))
+
+
+def own_follow_up(
+    entries: Sequence[Entry], text: str, arguments: dict[str, str], outcome: Outcome, by_hand: bool = False
+) -> list[Entry]:
+    """A change in which no model takes part, as a follow-up of its own. The next one's model reads of it."""
     topic = Transcript(entries).topic
     assert topic
-    script = script_of(topic["brief"]["language"])
-    call = Call(id="", name=EDIT.name, args={"operation": "undo"})
-    added: list[Entry] = [
-        question_entry(say("undo", script)) | {"brief": topic["brief"]},
-        Turn(kind="turn", seeded=True, calls=[call]),
-        undo_outcome(entries) | {"kind": "outcome", "turn": len(entries) + 1, "call": 0},
-    ]
-    changed = what_changed(Transcript([*entries, *added]), script)
+    question = question_entry(text) | {"brief": topic["brief"]}
+    if by_hand:
+        question["by_hand"] = True
+    turn = Turn(kind="turn", seeded=True, calls=[Call(id="", name=EDIT.name, args=arguments)])
+    return [question, turn, outcome | {"kind": "outcome", "turn": len(entries) + 1, "call": 0}]
+
+
+def _script(entries: Sequence[Entry]) -> Script | None:
+    topic = Transcript(entries).topic
+    assert topic
+    return script_of(topic["brief"]["language"])
+
+
+def _ended(entries: Sequence[Entry], added: list[Entry]) -> list[Entry]:
+    changed = what_changed(Transcript([*entries, *added]), _script(entries))
     return [*added, Ending(kind="ending", changes=[], changed=changed, usage=sum_usage([]), seconds=0)]
 
 

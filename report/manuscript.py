@@ -7,6 +7,7 @@ from ..agent.context import Context
 from ..agent.templates import render
 from ..core.entries import Outcome
 from ..core.report import Piece, Section
+from ..core.transcript import Transcript, said_in
 from .rendering import with_marks
 
 FAILED = "⟦unsupported⟧"
@@ -72,15 +73,28 @@ def _as_texts(context: Context, sections: Sequence[Section]) -> list[tuple[str, 
 def _preface(context: Context, sections: Sequence[tuple[str, str]], whole: bool, room: float) -> str:
     if not whole:
         room = min(room / 2, MAX_REPORT_BYTES)
-    plan = context.transcript.plan
     text = render(
         "report",
         topic=context.topic,
         today=context.transcript.question["today"],
-        comments=plan["comments"] if plan else [],
+        comments=_readers_wishes(context.transcript),
         sections=_shortened(sections, room),
     )
     return text + "\n\n"
+
+
+def _readers_wishes(transcript: Transcript) -> list[str]:
+    """What the user said of the plan, while the report was first written, and during the latest follow-up."""
+    wishes = []
+    if transcript.plan:
+        wishes += transcript.plan["comments"]
+    applies = False
+    for entry in transcript.entries:
+        if entry["kind"] == "question":
+            applies = entry in (transcript.topic, transcript.question)
+        elif entry["kind"] == "remark" and applies:
+            wishes += said_in([entry])
+    return wishes
 
 
 def _shortened(sections: Sequence[tuple[str, str]], room: float) -> list[tuple[str, str]]:

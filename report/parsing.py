@@ -63,11 +63,15 @@ class _Text:
         return self.has_marks and not self.passages
 
 
-def parse(text: str, heading: str, citable: Sequence[Passage]) -> list[Claim]:
-    """Passage n is at index n - 1 of `citable`. A claim that cites only other numbers is unsupported."""
-    text = unwrapped(text)
+def parse(text: str, heading: str, citable: Sequence[Passage], keep_all: bool = False) -> list[Claim]:
+    """Passage n is at index n - 1 of `citable`. A claim that cites only other numbers is unsupported.
+
+    Models add titles and lists of sources, which are left out. `keep_all` is for the user's own text.
+    """
+    if not keep_all:
+        text = unwrapped(text)
     text = with_whole_cells(in_prose("\n" + text, _as_commonmark))
-    reader = _Reader(heading, citable)
+    reader = _Reader(heading, citable, keep_all)
     for block in SyntaxTreeNode(block_parser().parse(text)).children:
         reader.lead = "\n\n"
         reader.block(block, 0)
@@ -77,7 +81,7 @@ def parse(text: str, heading: str, citable: Sequence[Passage]) -> list[Claim]:
         if claim.is_open and not claim.passages and re.search(r"\d", claim.text):
             claim.finding = Finding("unsupported", reason("no source", claim.text))
     claims = reader.claims
-    while claims and claims[-1].piece["lead"] == SUBHEADING:
+    while claims and claims[-1].piece["lead"] == SUBHEADING and not keep_all:
         claims.pop()
     return claims
 
@@ -104,8 +108,9 @@ def _touches_paragraph(node: SyntaxTreeNode) -> bool:
 
 
 class _Reader:
-    def __init__(self, heading: str, citable: Sequence[Passage]) -> None:
+    def __init__(self, heading: str, citable: Sequence[Passage], keep_all: bool) -> None:
         self._heading = heading
+        self._keep_all = keep_all
         self._citable = citable
         self._evidence = [passage.text for passage in citable]
         self._last_table: list[Claim] = []
@@ -123,7 +128,8 @@ class _Reader:
         if node.type in VERBATIM_BLOCKS:
             self._verbatim(node)
         elif node.type == "heading":
-            self._subheading(node.children[0].content, is_title=node.markup == "#" and not self.claims)
+            is_title = node.markup == "#" and not self.claims and not self._keep_all
+            self._subheading(node.children[0].content, is_title)
         elif node.type == "paragraph":
             self._paragraph(node.children[0].content, depth)
         elif node.type == "table":
@@ -175,7 +181,7 @@ class _Reader:
     def _subheading(self, source: str, is_title: bool = False) -> None:
         if self._in_own_sources and self.claims and self.claims[-1].piece["lead"] == SUBHEADING:
             self.claims.pop()  # It headed a list of sources, and nothing else.
-        self._in_own_sources = bool(OWN_SOURCES.fullmatch(source))
+        self._in_own_sources = bool(OWN_SOURCES.fullmatch(source)) and not self._keep_all
         whole = self._whole(source)
         name = whole.text
         if whole.passages:
@@ -198,7 +204,7 @@ class _Reader:
 
     def _only_lists_a_source(self, line: str) -> bool:
         """An entry in a list of sources opens with its number, or has none. Any other line may say something."""
-        if not (self._in_own_sources or LISTED_SOURCE.match(line)):
+        if self._keep_all or not (self._in_own_sources or LISTED_SOURCE.match(line)):
             return False
         passages = self._whole(line).passages
         return line.startswith("[") or not passages or self._credits_table(line, passages)

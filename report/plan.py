@@ -4,16 +4,17 @@ import math
 import re
 from typing import Any
 
+from ..agent.clarifying import can_ask, clarification_in, judges_ambiguity, labelled
 from ..agent.context import Context
 from ..agent.plans import copy_of, is_edited_plan, plan_text, read_edited_plan, read_plan
 from ..agent.run_config import run_id
 from ..core.brief import units_per_word
-from ..core.entries import Brief, Entry, Plan
+from ..core.entries import Brief, Clarification, Entry, Plan
 from ..core.errors import UnusableReplies
 from ..core.language import in_script
 from ..core.state import empty_result
 from ..core.text import well_formed
-from ..core.transcript import Transcript
+from ..core.transcript import Transcript, said_in
 from ..models.protocols import forms
 from ..models.protocols.base import json_object
 
@@ -29,8 +30,22 @@ CALLS_FOR_THE_REPORT = 3
 """Under --max-steps, a plan is made only if this many calls are left after it."""
 
 
+async def plan_or_ask(context: Context) -> Plan | Clarification:
+    """The first plan, unless the planner asks the user what the topic means."""
+    text = await _planners_reply(context, can_ask(context))
+    plan = _plan_in(text, context)
+    clarification = clarification_in(text)
+    if can_ask(context) and clarification["text"] and not labelled("Section", text):
+        return clarification | {"usage": plan["usage"], "seconds": plan["seconds"]}
+    return plan
+
+
 async def make_plan(context: Context) -> Plan:
-    """The first plan, or the present one with the user's comments worked in."""
+    """The plan once the user has answered, or the present one with the user's comments worked in."""
+    return _plan_in(await _planners_reply(context, may_ask=False), context)
+
+
+async def _planners_reply(context: Context, may_ask: bool) -> str:
     aux = context.aux
     aux.left.calls -= CALLS_FOR_THE_REPORT
     earlier = context.transcript.plan
@@ -43,6 +58,9 @@ async def make_plan(context: Context) -> Plan:
         sections=_section_count(context.brief),
         earlier=earlier and plan_text(earlier),
         comments=comments,
+        said=said_in(context.transcript.remarks),
+        may_ask=may_ask,
+        assumes=judges_ambiguity(context),
     )
     if aux.broke("plan"):
         # Half a plan would pass for a whole one, and a comment on it would be lost.
@@ -50,7 +68,15 @@ async def make_plan(context: Context) -> Plan:
     text = in_script(reply["text"], context.script) if reply else ""
     if json_object(text):  # A form that was enforced by a schema.
         text = forms.as_lines(forms.read(text, ["Title", "Compared", "Section"]))
-    return read_plan(text, question["text"], earlier) | {"usage": aux.usage, "seconds": aux.seconds}
+    return text
+
+
+def _plan_in(reply: str, context: Context) -> Plan:
+    plan = read_plan(reply, context.transcript.request, context.transcript.plan)
+    plan.pop("assumed", None)
+    if assumed := labelled("Assumed", reply):
+        plan["assumed"] = " ".join(assumed)
+    return plan | {"usage": context.aux.usage, "seconds": context.aux.seconds}
 
 
 def _section_count(brief: Brief) -> int:

@@ -23,7 +23,7 @@ async def check_and_repair(
     if heading:
         text.insert(0, Claim(Piece(lead="## ", text=heading, kind="label")))
     # The user's own words need no source.
-    question = "\n".join(dict.fromkeys([context.topic, context.transcript.question["text"]]))
+    question = "\n".join(dict.fromkeys([context.topic, context.transcript.request]))
     clean = partial(cleaned, context, passages=[passage for _, passage in shown])
     correct = partial(context.writer.corrections, context.aux, shown=shown, question=question, clean=clean)
     await check_and_correct(context.checker, correct, text, shown, question)

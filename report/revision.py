@@ -51,14 +51,18 @@ def _places(command: re.Match[str], count: int) -> list[int]:
 
 
 def with_known(written: Sequence[Claim], old: Sequence[Sequence[Piece]]) -> list[Piece | Claim]:
-    """A supported claim that was written again, with the same citations, is not checked a second time."""
-    supported = [piece for paragraph in old for piece in paragraph if piece.get("verdict") == "supported"]
-    known = {(piece["text"], piece.get("labels")): piece for piece in supported}
+    """A supported claim that was written again, with the same citations, is not checked a second time.
+
+    Nor is one that the user wrote, since a failed check would have it reworded.
+    """
+    pieces = [piece for paragraph in old for piece in paragraph]
+    settled = [piece for piece in pieces if piece.get("verdict") == "supported" or piece.get("by_hand")]
+    known = {(piece["text"], piece.get("labels")): piece for piece in settled}
     merged: list[Piece | Claim] = []
     for claim in written:
         piece = known.get((claim.text, claim.piece.get("labels")))
         cited = {passage_key(passage.ref) for passage in claim.passages}
-        if piece and cited == {passage_key(each["passage"]) for each in piece["support"]}:
+        if piece and cited == {passage_key(each["passage"]) for each in piece.get("support", [])}:
             merged.append(piece | {"lead": claim.piece["lead"]})
         else:
             merged.append(claim)

@@ -4,58 +4,39 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import aclosing, asynccontextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, cast
 
-from langchain_core.messages import BaseMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 
-from ..agent.budget import LIMITS
 from ..agent.question import question_entry
-from ..agent.run_config import AFTER_A_STOP, ASK_USER, KEPT_RUN
+from ..agent.run_config import AFTER_A_STOP, ASK_TO_CLARIFY, ASK_USER, KEPT_RUN, REMARKS
 from ..core.brief import brief_for
-from ..core.effort import EFFORTS
-from ..core.entries import Entry, Turn
+from ..core.entries import Entry
 from ..core.errors import WebThinkerError
 from ..core.settings import Settings
 from ..core.state import Result, Status, completed, empty_result
 from ..core.transcript import Transcript
 from ..graphs import research_graph
-from ..graphs.edges import after_planning
 from ..report.assembly import assemble
-from ..report.history import can_undo, undo_entries
-from .catalog import Catalog
+from ..report.hand_edit import HandEdit, Outdated, hand_edit_entries
+from ..report.history import can_undo, restore_entries, undo_entries
 from .errors import IdTaken, NotNow
 from .record import Record, new_id, now
+from .steering import Steering
+from .stored import Reply as Reply
+from .stored import Stored as Stored
+from .stored import has_more_room, opening
 
 log = logging.getLogger(__name__)
 Event = dict[str, Any]
-Reply = str | dict[str, Any] | None
-"""What the user typed, or else the value that answers an interrupt."""
 Graph = CompiledStateGraph[Any, Any, Any, Any]
 
 
-@dataclass(frozen=True)
-class Stored:
-    record: Record
-    result: Result
-    report: Result
-    """The same, less the answer to a follow-up question."""
-    transcript: list[Entry]
-    messages: Sequence[BaseMessage]
-    finished: bool
-    reviewing: bool = False
-    """It waits for a word on its plan."""
-    to_approve: Sequence[str] = ()
-    """It waits for a word on sending these."""
-    adrift: bool = False
-    """It was stopped between a node and its edge. LangGraph then keeps the node's result, and has no next step."""
-
-
-class Runs(Catalog):
+class Runs(Steering):
     def __init__(self, settings: Settings, build: Callable[[Settings], Graph] = research_graph) -> None:
         super().__init__(settings)
         # Runs with the same settings share a graph, and so its connection to the model.
@@ -83,41 +64,75 @@ class Runs(Catalog):
         return record
 
     async def advance(
-        self, record: Record, settings: Settings, reply: Reply, on_event: Callable[[Event], None]
+        self, record: Record, settings: Settings, reply: Reply, on_event: Callable[[Event], None], may_ask: bool = True
     ) -> Stored:
-        """Carry the run to its end or its next pause. `reply` answers a paused plan, or follows up a finished run.
+        """Carry the run to its end or its next pause. `reply` answers a pause, or follows up a finished run.
 
-        With None, a paused plan stays paused; an empty reply accepts it.
+        With None, a paused plan stays paused; an empty reply accepts it. `{"edit": …}` is a section edited by hand.
+        Without `may_ask`, not even an attended run pauses to ask what the request means.
         The first event, `started`, says that the run is ours and that the reply can be used.
         """
+        may_ask = may_ask and record.attended and settings.clarify is not False
+
+        async def stream(stored: Stored, reply: Reply) -> Stored:
+            given = opening(stored, settings, reply)
+            # The paused step reads its answer only if it may ask.
+            answers = bool(stored.asking) and isinstance(given, Command)
+            await self._stream(record, settings, given, on_event, may_ask or answers)
+            return await self.read(record)
+
         async with self.locked(record.run_id):
-            await self.open(record.run_id)  # it may have been deleted since
-            stored = await self.read(record)
-            if stored.finished and not reply and not _has_more_room(stored, settings):
-                further = "a follow-up or a larger limit" if stored.result["status"] == "budget" else "a follow-up"
-                log.info("This run has finished. To go further, give `resume` %s.", further)
-            elif reply is not None or not stored.reviewing:
-                await self._stream(record, settings, _opening(stored, settings, reply), on_event)
+            # It may have been deleted since, or have been sent remarks.
+            record.remarks = (await self.open(record.run_id)).remarks
+            if isinstance(reply, dict) and "edit" in reply:
+                await self._store_edit(record, settings, reply["edit"])
+                reply = None
+            with self._taking_remarks(record):
                 stored = await self.read(record)
-                if stored.adrift:  # which shows only once the stopped step has been taken up
-                    await self._stream(record, settings, _opening(stored, settings, None), on_event)
-                    stored = await self.read(record)
+                if stored.finished and not reply and not has_more_room(stored, settings):
+                    further = "a follow-up or a larger limit" if stored.result["status"] == "budget" else "a follow-up"
+                    if not stored.remarks:
+                        log.info("This run has finished. To go further, give `resume` %s.", further)
+                elif reply is not None or not stored.reviewing:
+                    stored = await stream(stored, reply)
+                    if stored.adrift:  # which shows only once the stopped step has been taken up
+                        stored = await stream(stored, None)
+                # A remark that came too late becomes a follow-up. Nothing is awaited after the last look for one.
+                while stored.finished and stored.remarks:
+                    stored = await stream(stored, stored.remarks[0]["text"])
+            record.remarks = stored.remarks
             record.status = stored.result["status"]
             record.served = False
             record.reviewing = stored.reviewing
-            record.approving = bool(stored.to_approve)
+            record.approving = bool(stored.to_approve or stored.asking)
             await self.save(record)
             return stored
 
     async def undo(self, record: Record) -> Stored:
         """Take back the latest follow-up that changed the report. It needs no model, and can be repeated."""
+
+        def undone(entries: Sequence[Entry]) -> list[Entry]:
+            if not can_undo(entries):
+                raise NotNow(f"Run {record.run_id} has nothing to undo: no follow-up has changed its report.")
+            return undo_entries(entries)
+
+        return await self._change(record, undone)
+
+    async def restore(self, record: Record, version: int) -> Stored:
+        """Make an earlier version of the report the newest. It needs no model, and the later ones are kept."""
+
+        def restored(entries: Sequence[Entry]) -> list[Entry]:
+            _must_have_report(record, entries)
+            return restore_entries(entries, version)
+
+        return await self._change(record, restored)
+
+    async def _change(self, record: Record, follow_up: Callable[[Sequence[Entry]], list[Entry]]) -> Stored:
         async with self.locked(record.run_id):
-            await self.open(record.run_id)  # it may have been deleted since
+            record.remarks = (await self.open(record.run_id)).remarks  # it may have been deleted since
             async with self._graph(record, Settings(home=self.settings.folder)) as graph:
                 entries = (await graph.aget_state(_config(record))).values.get("transcript", [])
-                if not can_undo(entries):
-                    raise NotNow(f"Run {record.run_id} has nothing to undo: no follow-up has changed its report.")
-                added = undo_entries(entries)
+                added = follow_up(entries)
                 result = await assemble(Transcript([*entries, *added]), self.store, record.run_id, "done")
                 result["explanation"] = f"{result['explanation']}\n\n{added[-1].get('changed')}".strip()
                 await graph.aupdate_state(_config(record), {**result, "transcript": added}, as_node="finish")
@@ -126,6 +141,20 @@ class Runs(Catalog):
             record.served = record.reviewing = record.approving = False
             await self.save(record)
             return await self.read(record)
+
+    async def _store_edit(self, record: Record, settings: Settings, edit: HandEdit) -> None:
+        """The graph then goes on from its start with the check."""
+        async with self._graph(record, settings) as graph:
+            entries = (await graph.aget_state(_config(record))).values.get("transcript", [])
+            _must_have_report(record, entries)
+            try:
+                added = await hand_edit_entries(entries, self.store, edit)
+            except Outdated:
+                raise NotNow(
+                    f"The section “{edit['section']}” has changed since this edit began, so the edit was not saved. "
+                    "Work it into the section as it is now."
+                ) from None
+            await graph.aupdate_state(_config(record), {"transcript": added}, as_node="start")
 
     async def read(self, record: Record) -> Stored:
         """Needs neither the run's model nor its corpus."""
@@ -161,9 +190,11 @@ class Runs(Catalog):
             return Stored(record, completed(result), report, entries, messages, True)
         asking = {key: value for each in state.interrupts if status == "paused" for key, value in each.value.items()}
         result = report | {"explanation": record.error}
-        return Stored(
-            record, result, report, entries, messages, False, "plan" in asking, asking.get("approve", ()), at_rest
-        )
+        to_approve = asking.get("approve", ())
+        stored = Stored(record, result, report, entries, messages, False, "plan" in asking, to_approve, at_rest)
+        if "clarify" in asking and (question := Transcript(entries).asking):
+            return replace(stored, result=result | {"explanation": question["text"]}, asking=question)
+        return stored
 
     @asynccontextmanager
     async def _graph(self, record: Record, settings: Settings) -> AsyncIterator[Graph]:
@@ -171,10 +202,13 @@ class Runs(Catalog):
         async with self.archive.checkpointer(record.run_id) as checkpointer:
             yield graph.copy({"checkpointer": checkpointer})
 
-    async def _stream(self, record: Record, settings: Settings, opening: Any, tell: Callable[[Event], None]) -> None:
+    async def _stream(
+        self, record: Record, settings: Settings, given: Any, tell: Callable[[Event], None], may_ask: bool
+    ) -> None:
         self.graph_for(replace(settings, run_id=None))  # bad settings must not replace the stored ones
         config = _config(record)
         config["configurable"] |= {ASK_USER: record.attended, AFTER_A_STOP: record.status == "paused"}
+        config["configurable"] |= {ASK_TO_CLARIFY: may_ask, REMARKS: lambda: record.remarks}
         record.status = "paused"
         record.error = ""
         record.reviewing = record.approving = False
@@ -185,7 +219,7 @@ class Runs(Catalog):
             async with self._graph(record, settings) as graph:
                 # "sync": a step is on disk before the next one is paid for.
                 events: Any = graph.astream(
-                    opening, config, stream_mode=["custom", "checkpoints"], subgraphs=True, durability="sync"
+                    given, config, stream_mode=["custom", "checkpoints"], subgraphs=True, durability="sync"
                 )
                 async with aclosing(events):
                     async for inside, mode, event in events:
@@ -208,48 +242,6 @@ def _config(record: Record) -> RunnableConfig:
     return {"configurable": {"thread_id": record.run_id, KEPT_RUN: True}}
 
 
-def _has_more_room(stored: Stored, settings: Settings) -> bool:
-    """Than the limit that ended it gave."""
-    if stored.result["status"] != "budget":
-        return False
-    closing = Transcript(stored.transcript).last_turn[1].get("closing", "")
-    if closing not in LIMITS:
-        return True  # Its last reply was cut off, or a limit was met while the report was being completed.
-    name = LIMITS[closing].removeprefix("--").replace("-", "_")
-    old = stored.record.settings
-    new = vars(settings)
-    efforts = [*EFFORTS]
-    harder = efforts.index(settings.effort or "low") > efforts.index(old.get("effort", "low"))
-    return bool((new[name] or 0) > old.get(name, 0) or (name == "max_steps" and not new[name] and harder))
-
-
-def _opening(stored: Stored, settings: Settings, reply: Reply) -> Any:
-    """The graph's input. None carries on from the last checkpoint."""
-    record = stored.record
-    if isinstance(reply, dict):
-        awaited = stored.to_approve if "approve" in reply else stored.reviewing
-        if not awaited:
-            raise NotNow(f"Run {record.run_id} no longer waits for that. Look again to see where it stands.")
-        return Command(resume=reply)
-    said = question_entry(reply)["text"] if reply and reply.strip() else ""
-    if stored.reviewing:
-        return Command(resume=said or "accept")
-    # A follow-up that was stopped or has failed gives way to the next. The first question must be finished.
-    if said and not any(entry["kind"] == "ending" for entry in stored.transcript):
-        raise NotNow(f"Run {record.run_id} is unfinished. Resume it first, without a follow-up.")
-    if said:
-        if record.mode == "report":
-            brief_for(said, settings, 0)  # the graph could not get past a refusal
-        return {"messages": [("user", said)]} if record.messages else {"question": said}
-    if stored.finished:
-        return Command(update={"transcript": [Turn(kind="turn", seeded=True, extends=True)]}, goto="think")
-    if stored.adrift:
-        last = stored.transcript[-1]
-        if "final" in last or "closing" in last:
-            return Command(goto="finish")
-        return Command(goto=after_planning({"transcript": stored.transcript}))
-    if stored.transcript:
-        return None
-    if record.messages:
-        return {"mode": record.mode, "messages": record.messages}
-    return {"mode": record.mode, "question": record.question}
+def _must_have_report(record: Record, entries: Sequence[Entry]) -> None:
+    if not (any(entry["kind"] == "ending" for entry in entries) and Transcript(entries).topic):
+        raise NotNow(f"Run {record.run_id} has no finished report.")
