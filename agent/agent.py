@@ -32,6 +32,8 @@ class Agent:
     ranker: Ranker
     approach_for: Callable[[Backend], "Approach"]
     exploring: bool = False
+    clarifies: bool = True
+    """Its model may ask what a request means, or else says what it assumed."""
 
     def node_of(self, name: str) -> str:
         """Of the action with this name. Empty if there is none."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from ..core.actions import CLARIFY
 from ..core.entries import Final
 from ..core.evidence import Passage
 from ..core.language import Script, chinese_script, in_script
@@ -105,7 +106,9 @@ def _can_stand(final: Final, transcript: Transcript, passages: Sequence[Passage]
 
 
 def _searched_in_vain(transcript: Transcript, passages: Sequence[Passage]) -> bool:
-    return bool(transcript.outcomes) and not passages
+    turns = [entry for entry in transcript.entries if entry["kind"] == "turn"]
+    called = {call["name"] for turn in turns for call in turn.get("calls", [])}
+    return bool(transcript.outcomes) and called != {CLARIFY.name} and not passages
 
 
 def _stand_in(final: Final | None, transcript: Transcript, passages: Sequence[Passage], script: Script | None) -> Final:
@@ -165,7 +168,7 @@ def _taken_apart(context: Context, short: str, explanation: str, passages: Seque
         parts.append((statement, claim))
 
     # Like a cell, a short answer means nothing without its label, which is the question.
-    question = context.transcript.question["text"]
+    question = context.transcript.request
     piece = Piece(lead="", text=unmarked(short, passages).text.strip() or short, kind="cell", labels=question)
     own = [statement for statement in statements(short, passages) if statement.marks]
     behind = own or [statement for statement, _ in parts]
@@ -182,7 +185,7 @@ async def _check(context: Context, answer: _Answer, passages: Sequence[Passage],
     if not passages:
         return
     text = [*(claim for _, claim in answer.explanation), answer.short]
-    question = context.transcript.question["text"]
+    question = context.transcript.request
     if context.agent.settings.checker == "lexical":
         await context.checker.check(text, question=question)
         return

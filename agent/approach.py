@@ -44,6 +44,8 @@ class Approach(ABC):
     # Thinking
 
     shows_addresses = True
+    clarifies = True
+    """Whether it can tell that a request is ambiguous."""
 
     def protocol(self, backend: Backend) -> Adapter:
         return ADAPTERS[backend.protocol]

@@ -45,7 +45,7 @@ def empty_plan(topic: str) -> Plan:
 
 def copy_of(plan: Plan) -> Plan:
     """The start of the next revision: not accepted, and without the cost that is counted already."""
-    return Plan(
+    copy = Plan(
         kind="plan",
         title=plan["title"],
         sections=plan["sections"],
@@ -53,6 +53,9 @@ def copy_of(plan: Plan) -> Plan:
         comments=plan["comments"],
         accepted=False,
     )
+    if "assumed" in plan:
+        copy["assumed"] = plan["assumed"]
+    return copy
 
 
 def read_plan(text: str, topic: str, earlier: Plan | None) -> Plan:

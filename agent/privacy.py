@@ -56,12 +56,17 @@ def as_shown(action: str, text: str) -> str:
     return f"{action}: {''.join(map(visible, text))}"
 
 
+def is_web_first_due(agent: Agent, transcript: Transcript) -> bool:
+    if agent.exploring or any(entry["kind"] == "turn" for entry in transcript.current):
+        return False
+    return has_web_and_private_corpus(agent) and not needs_approval(agent, transcript)
+
+
 def web_first_turn(agent: Agent, transcript: Transcript, max_explorers: int) -> Turn | None:
     """The turn that researches the web for a question or for each planned section, if that is due."""
-    begun = any(entry["kind"] == "turn" for entry in transcript.current)
-    if begun or agent.exploring or not has_web_and_private_corpus(agent) or needs_approval(agent, transcript):
+    if not is_web_first_due(agent, transcript):
         return None
-    question = transcript.question["text"]
+    question = transcript.request
     items = planned_items(transcript.plan) if transcript.is_report else []
     shares = [items[first::max_explorers] for first in range(min(len(items), max_explorers))]
     tasks = [f"{question}\nFor the section: {'; '.join(share)}" for share in shares] or [question]

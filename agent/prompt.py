@@ -7,14 +7,15 @@ import json
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ..core.actions import READING, SEARCH, WRITING
-from ..core.entries import Fold, Outcome, Turn
+from ..core.actions import CLARIFY, READING, SEARCH, WRITING
+from ..core.entries import Fold, Outcome, Remark, Turn
 from ..core.evidence import passage_key
 from ..core.language import chinese_script
 from ..core.transcript import Transcript
 from ..models.protocols.base import CUT_SHORT, LOOPED, Conversation, Exchange, Offer, Outline, Request
 from ..tools.citations import rewrite_marks
 from ..tools.store.base import PageStore
+from .clarifying import is_offered, judges_ambiguity
 from .context import Context
 from .plans import heading_of, planned_items, unwritten
 from .privacy import has_web_and_private_corpus, is_web_first
@@ -22,6 +23,8 @@ from .templates import as_text, render
 
 RECALLED_QUERIES = 8
 FOLDED_NOTE_CHARS = 120
+BEFORE_A_REMARK = "I have the results."
+"""Some chat templates refuse a user's message that follows a tool's directly."""
 SHOWN_FIELDS = ("findings", "passages", "links", "figures", "buttons", "outline", "note", "written", "read", "unshown")
 Items = list[str | Exchange]
 
@@ -30,8 +33,11 @@ def offer_for(context: Context) -> Offer:
     """What the model may do in its next turn."""
     transcript = context.transcript
     last_faults = [turn.get("fault") for turn, _ in transcript.steps()][-1:]
+    actions = [action for action in context.actions if transcript.is_report or action not in WRITING]
+    if is_offered(context):
+        actions.append(CLARIFY)
     offer = Offer(
-        [action for action in context.actions if transcript.is_report or action not in WRITING],
+        actions,
         exploring=context.agent.exploring,
         outline=outline_of(transcript),
         hurried=last_faults in ([CUT_SHORT], [LOOPED]),
@@ -67,6 +73,7 @@ def with_instructions(context: Context, offer: Offer, items: Items) -> Request:
         extra=[action for action in offer.actions if action not in READING + WRITING],
         can=[action.name for action in offer.actions],
         report=offer.outline,
+        assumes=judges_ambiguity(context),
         private=has_web_and_private_corpus(context.agent) and not offer.exploring,
     )
     conversation = Conversation(system.strip(), items, thinker.examples(context, offer))
@@ -79,6 +86,7 @@ def _items(context: Context, fold: Fold) -> Items:
     first = context.thinker.first_shown(transcript)
     folded_at = transcript.folded_at if fold == transcript.fold else len(entries)
     items: Items = []
+    question_shown = True
     for index, entry in enumerate(entries[first:], first):
         dropped = index < fold["thoughts"]
         if index == fold["thoughts"] > first:
@@ -86,15 +94,29 @@ def _items(context: Context, fold: Fold) -> Items:
         if index in transcript.abandoned:
             continue
         if entry["kind"] == "question":
-            if not dropped or entry in (entries[0], transcript.topic, transcript.question):
+            question_shown = not dropped or entry in (entries[0], transcript.topic, transcript.question)
+            if question_shown:
                 outline = outline_of(Transcript(entries[: index + 1]))
                 items.append(render("question", question=entry, script=chinese_script(entry["text"]), outline=outline))
+        elif entry["kind"] == "remark" and (question_shown or not dropped):
+            _add_remark(context, items, entry, "brief" in Transcript(entries[:index]).question)
         elif entry["kind"] == "plan" and entry["accepted"]:
             reminder = context.thinker.reminder(context, index)
             _append(items, render("accepted_plan", plan=entry, items=planned_items(entry), reminder=reminder))
         elif entry["kind"] == "turn" and not dropped and index not in transcript.withdrawn:
             items += _turn_items(context, index, entry, index < fold["results"], index < folded_at)
     return items
+
+
+def _add_remark(context: Context, items: Items, remark: Remark, in_report: bool) -> None:
+    """It is a message of the user's, which no page can forge, except where that would end the model's one thought."""
+    text = render("remark", remark=remark, report=in_report)
+    if context.backend.protocol == "inline":
+        _append(items, text)
+        return
+    if context.backend.protocol == "tools" and items and isinstance(items[-1], Exchange) and items[-1].results:
+        items.append(Exchange({"text": BEFORE_A_REMARK}, []))
+    items.append(text)
 
 
 def _turn_items(context: Context, index: int, turn: Turn, folded: bool, history_changed: bool) -> Items:

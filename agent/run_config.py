@@ -13,6 +13,10 @@ AFTER_A_STOP = "__webthinker_after_a_stop"
 """The unfinished question before this input was stopped by the user, and did not fail."""
 ASK_USER = "ask_user"
 """Somebody is there to answer an interrupt that asks for approval."""
+ASK_TO_CLARIFY = "ask_to_clarify"
+"""Somebody is there to answer an interrupt that asks what the request means."""
+REMARKS = "__webthinker_remarks"
+"""A function that returns the remarks which the user has sent to this run."""
 
 
 def configured(key: str) -> Any:

@@ -104,7 +104,7 @@ def _truncated_to(transcript: Transcript, size: int, call: ModelCall) -> int | N
     if counted > size / PROSE_BYTES_PER_TOKEN:
         return None  # The count fits the prompt, though it may be another model's than the last one.
     # Templates may leave out the last turn's reasoning, and all reasoning once they meet a user's message.
-    reasoned = earlier if "fault" in last else [last]
+    reasoned = earlier if "fault" in last or transcript.remarks else [last]
     grown = size - last["prompt_bytes"] - sum(len(turn.get("reasoning", "").encode()) for turn in reasoned)
     if grown > MIN_GROWTH and counted - last_counted < grown / MAX_BYTES_PER_TOKEN:
         return max(counted, last_counted)

@@ -40,6 +40,8 @@ class Piece(TypedDict):
     """The arithmetic that leads from the cited figures to the claim's, with its value."""
     chart: NotRequired[Literal["line", "bar"]]
     """On a table's first piece: the table is also drawn so."""
+    by_hand: NotRequired[bool]
+    """The user wrote it, so no check may reword it."""
 
 
 class Section(TypedDict):

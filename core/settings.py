@@ -101,6 +101,7 @@ class Settings:
     words: int | None = _option("report", "N", "the length in words or Chinese characters (default: as the topic asks)")
     language: str | None = _option("report", "NAME", "the language, such as English or zh-TW (default: the topic's)")
 
+    clarify: bool | None = _option("limits", "switch", "let the model ask you what a request means (default: yes)")
     explorer: bool | None = _option("limits", "switch", "explore each search in a context of its own")
     effort: EffortName | None = _option("limits", "choice", "how much to read and write", choices=EffortName)
     checker: CheckerName | None = _option("checking", "choice", "lexical never asks a model", choices=CheckerName)

@@ -1,6 +1,7 @@
 """What a run has used, in all and by role."""
 
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 from .actions import NAVIGATE, SEARCH
 from .entries import Entry, Outcome, RunUsage, Usage
@@ -29,13 +30,13 @@ def _uses(entries: Sequence[Entry], thinker: str) -> Iterator[tuple[str, Usage]]
     for entry in entries:
         if entry["kind"] == "outcome" and "exploration" in entry:
             yield from _uses(entry["exploration"], "explorer")
-        elif entry["kind"] != "question" and entry["kind"] != "approval" and "usage" in entry:
+        elif usage := cast(Usage | None, entry.get("usage")):
             if entry["kind"] == "turn":
-                yield thinker, entry["usage"]
+                yield thinker, usage
             elif entry["kind"] == "outcome" and _action(entries, entry) == NAVIGATE.name:
-                yield "vision", entry["usage"]
+                yield "vision", usage
             else:
-                yield "aux", entry["usage"]
+                yield "aux", usage
 
 
 def _outcomes(entries: Sequence[Entry]) -> Iterator[tuple[str, Outcome]]:

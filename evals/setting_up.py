@@ -95,7 +95,7 @@ async def set_up(plan: Plan, given: Settings, folder: Path, contents: str | None
         agent = replace(agent, library=taped(agent.library, agent.settings, tape))
     if plan.paper:
         agent.role.adjust = agent.aux_role.adjust = paper.adjusted
-        agent = replace(agent, actions=[action for action in agent.actions if action not in ANALYSIS])
+        agent = replace(agent, actions=[action for action in agent.actions if action not in ANALYSIS], clarifies=False)
     about = {name: value for name, value in _about(plan, given).items() if name not in ADDRESSES}
     if contents:
         about["contents"] = contents

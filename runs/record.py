@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ..core.database import check_format
+from ..core.entries import Remark
 from ..core.errors import UsageError
 from ..core.model_names import REPOSITORY, provider_of
 from ..core.settings import Settings, names_in
@@ -51,7 +52,9 @@ class Record:
     """A run that was interrupted or killed stays paused."""
     reviewing: bool = False
     approving: bool = False
-    """It waits for the user to approve what it would send to the web."""
+    """It waits for the user to approve what it would send to the web, or to say what the request means."""
+    remarks: list[Remark] = field(default_factory=list)
+    """What the user said while it was at work. They are kept here until they are in its transcript."""
     attended: bool = False
     """Whoever last carried it on can be asked for that: a user at a terminal or in the page."""
     served: bool = False

@@ -46,6 +46,7 @@ def small_approach(backend: Backend) -> Approach:
 class SmallApproach(Approach):
     templates = SMALL_TEMPLATES
     reads_drafts = False  # A CPU would take minutes over them.
+    clarifies = False
     max_evidence_bytes = MAX_EVIDENCE_BYTES
 
     def usable(self, actions: Sequence[Action]) -> Sequence[Action]:
@@ -126,7 +127,7 @@ class GuidedSmallApproach(SmallApproach):
         entry = entries[index]
         if entry["kind"] == "plan":
             return "".join(f"Next in the plan: {item}" for item in planned_items(entry)[:1])
-        results = takewhile(lambda later: later["kind"] in ("approval", "outcome"), entries[index + 1 :])
+        results = takewhile(lambda later: later["kind"] in ("approval", "outcome", "remark"), entries[index + 1 :])
         so_far = Transcript([*entries[: index + 1], *results])
         drafts = DRAFT in context.agent.actions
         return self._render("reminder", question=so_far.question, outline=outline_of(so_far), drafts=drafts)

@@ -81,7 +81,8 @@ def by_turn(*turns):
 def test_the_drawing_and_the_form(client):
     drawing = client.assistants.get_graph("research")
     branches = {edge["target"] for edge in drawing["edges"] if edge["source"] == "think"}
-    assert branches == {"approve", "search", "navigate", "read", "compute", "draft", "check", "edit", "think", "finish"}
+    actions = {"search", "navigate", "read", "compute", "draft", "check", "edit"}
+    assert branches == {"clarify", "approve", *actions, "think", "finish"}
     inside = {node["id"] for node in client.assistants.get_graph("research", xray=True)["nodes"]}
     assert {"search:think", "search:search", "search:navigate", "search:read", "search:compute"} <= inside
     [assistant] = client.assistants.search()

@@ -147,6 +147,7 @@ def is_explorer(body):
 AUX_JOBS = {
     "queries": "You plan searches",
     "plan": "You plan",
+    "clarify": "You decide whether a request",
     "section": "You write one section",
     "paragraph": "You write a paragraph",
     "summary": "You write the summary",
@@ -216,7 +217,7 @@ class Model(Server):
         self.base_url = f"{self.url}/v1"
         self.cards = [{"id": "scripted"}]
         self.script, self.requests, self.keys = [], [], []
-        self.aux, self.aux_requests = {}, {job: [] for job in AUX_JOBS}
+        self.aux, self.aux_requests = {"clarify": lambda _: "Clear"}, {job: [] for job in AUX_JOBS}
         self.key = None
         self.count = lambda body: len(json.dumps(body.get("tools", "")) + prompt_of(body)) // 4
 
