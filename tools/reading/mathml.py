@@ -146,7 +146,7 @@ def _arranged(name: str, node: Node, parts: list[str]) -> str:
 def _spaced_like(parts: list[str], text: str) -> str:
     """A name keeps its distance when it has a script, as in n log₂ n."""
     if parts and parts[0].startswith(notation.SOFT_SPACE):
-        return notation.named(text)
+        return notation.named(text) + " "
     return text
 
 

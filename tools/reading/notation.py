@@ -3,8 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
+
+from ...core.evidence import Page
 
 Shift = Literal["", "raised", "lowered"]
 
@@ -52,14 +55,18 @@ class Run(NamedTuple):
     text: str
     shift: Shift = ""
     is_struck: bool = False
+    is_formula: bool = False
 
 
 def written(runs: Iterable[Run]) -> str:
     """Write a paragraph's runs. Programs cut runs anywhere, so neighbours of one style are joined first."""
+    shown = [run for run in runs if run.text]
+    if len({run.shift for run in shown if run.text.strip()}) == 1:  # With nothing beside it, a script is small print.
+        shown = [run._replace(shift="") if run.shift else run for run in shown]
     parts = []
-    for is_struck, alike in groupby((run for run in runs if run.text), key=lambda run: run.is_struck):
-        by_shift = groupby(alike, key=lambda run: run.shift)
-        text = _with_scripts([Run("".join(run.text for run in group), shift) for shift, group in by_shift])
+    for is_struck, alike in groupby(shown, key=lambda run: run.is_struck):
+        by_style = groupby(alike, key=lambda run: (run.shift, run.is_formula))
+        text = _with_scripts([Run("".join(run.text for run in group), shift) for (shift, _), group in by_style])
         parts.append(struck(text) if is_struck else text)
     return "".join(parts)
 
@@ -68,7 +75,7 @@ def _with_scripts(runs: list[Run]) -> str:
     if len(runs) == 1 and not runs[0].shift:
         return runs[0].text
     parts = [run.text if len(run.text) > MAX_SCRIPT_CHARS else shifted(run.text, run.shift) for run in runs]
-    # Two plain runs never meet, so one side of each seam is a script.
+    # Two plain runs never meet, so one side of each seam is a script or a formula.
     return with_fractions("".join(seam(before, part) + part for before, part in pairwise(["", *parts])))
 
 
@@ -218,3 +225,9 @@ def unread_formulas(count: int) -> str:
         return ""
     subject = "1 formula is" if count == 1 else f"{count:,} formulas are"
     return f"{subject} not read, and marked {UNREAD_FORMULA}"
+
+
+def with_unread_formulas(page: Page) -> Page:
+    """Add to what the page says of its unread parts."""
+    notes = [page.unread, unread_formulas(page.text.count(UNREAD_FORMULA))]
+    return replace(page, unread="; ".join(filter(None, notes)))

@@ -6,6 +6,7 @@ from ..draft import one_line
 from ..tables.grid import row_line
 from .number_formats import shown
 from .package import Element, Package, attribute, children, find, tag, text_of
+from .runs import paragraph_text
 
 
 def drawing_lines(package: Package, part: str, element: Element) -> Iterator[str]:
@@ -23,7 +24,8 @@ def drawing_lines(package: Package, part: str, element: Element) -> Iterator[str
 def _words(element: Element | None) -> str:
     if element is None:
         return ""
-    return one_line("".join(map(text_of, element.iter("{*}t", "{*}v"))))
+    styled = " ".join(map(paragraph_text, element.iter("{*}p")))
+    return one_line(styled + "".join(map(text_of, element.iter("{*}v"))))
 
 
 def _points(source: Element | None) -> dict[int, str]:

@@ -1,16 +1,20 @@
 """An Excel workbook. Its cells are streamed: the libraries fill in every empty one, or drop formats or merges."""
 
 from openpyxl.utils.cell import column_index_from_string, range_boundaries
-from openpyxl.utils.escape import unescape
 
 from ....core.errors import ActionError
 from ....core.evidence import Page
-from ....core.text import well_formed
 from ..draft import Draft, one_line
+from ..notation import UNREAD_FORMULA, with_unread_formulas
 from ..tables.grid import Grid, Merge
 from .drawings import chart_lines
+from .equations import is_old_equation
+from .excel_text import PLAIN, Font, RichText, font_of, in_font, rich_text
 from .number_formats import NUMBERED_FORMATS, shown
-from .package import Element, Package, attribute, children, find, marked_if_raised, tag, text_of
+from .package import Element, Package, attribute, children, find, is_on, tag
+from .runs import paragraph_text
+
+STRUCK_BY_RULE = "a conditional format strikes some cells out, and those are not marked"
 
 
 def read_excel(package: Package, url: str, name: str, exact: bool = False) -> Page:
@@ -30,7 +34,8 @@ def read_excel(package: Package, url: str, name: str, exact: bool = False) -> Pa
     unread = _without_values(book.formulas_without_values)
     if not has_values:
         raise ActionError(unread or "the workbook is empty")
-    return draft.page(package.title() or name, unread=[unread])
+    notes = [unread, STRUCK_BY_RULE if book.strikes_by_rule else ""]
+    return with_unread_formulas(draft.page(package.title() or name, unread=notes))
 
 
 def _without_values(formulas: int) -> str:
@@ -38,13 +43,6 @@ def _without_values(formulas: int) -> str:
         return ""
     subject = "1 formula has" if formulas == 1 else f"{formulas:,} formulas have"
     return f"{subject} no stored value (open the workbook in a spreadsheet program and save it)"
-
-
-def _string(element: Element | None) -> str:
-    """Return a cell's text, without the phonetic guides that Japanese Excel adds."""
-    runs = (marked_if_raised(run, text_of(find(run, "t"))) for run in children(element, "r"))
-    # An escape such as _xD83D_ is half a character. Pairs are joined here, before the places of links are counted.
-    return well_formed(unescape(text_of(find(element, "t")) + "".join(runs)))
 
 
 def _area(reference: str) -> Merge:
@@ -61,18 +59,27 @@ class _Workbook:
         self.formulas_without_values = 0
         self._from_1904 = attribute(find(self.root, "workbookPr"), "date1904") in ("1", "true")
         shared = package.related(main, "sharedStrings")
-        self._strings = [_string(item) for part in shared for item in package.stream(part, "si")]
+        self._strings = [rich_text(item) for part in shared for item in package.stream(part, "si")]
         styles = package.related_root(main, "styles")
         codes = {str(number): code for number, code in NUMBERED_FORMATS.items()}
         codes |= {attribute(own, "numFmtId"): attribute(own, "formatCode") for own in children(find(styles, "numFmts"))}
         formats = (codes.get(attribute(style, "numFmtId"), "") for style in children(find(styles, "cellXfs")))
         self._formats = {str(index): code for index, code in enumerate(formats)}
+        fonts = {str(index): font_of(font) for index, font in enumerate(children(find(styles, "fonts")))}
+        self._fonts: dict[str, Font] = {
+            str(index): fonts.get(attribute(style, "fontId"), PLAIN)
+            for index, style in enumerate(children(find(styles, "cellXfs")))
+        }
+        changes = enumerate(children(find(styles, "dxfs")))
+        self._striking = {str(index) for index, change in changes if is_on(find(change, "font/strike"))}
+        self.strikes_by_rule = False
 
     def add_sheet(self, part: str, draft: Draft) -> None:
         package = self._package
         grid = Grid(amounts_once=self._exact)
         row = 0
-        for element in package.stream(part, "row", "mergeCell", "hyperlink"):
+        old_equations = set()
+        for element in package.stream(part, "row", "mergeCell", "hyperlink", "cfRule", "oleObject"):
             if tag(element) == "row":
                 row = int(element.get("r") or row + 1)
                 column = 0
@@ -80,9 +87,14 @@ class _Workbook:
                     letters = cell.get("r", "").rstrip("0123456789")
                     column = column_index_from_string(letters) if letters else column + 1
                     if len(cell):
-                        grid.put(row, column, self._value(cell))
+                        grid.put(row, column, in_font(self._value(cell), self._fonts.get(cell.get("s", "0"), PLAIN)))
             elif tag(element) == "mergeCell":
                 grid.merges.append(_area(attribute(element, "ref")))
+            elif tag(element) == "cfRule":
+                self.strikes_by_rule |= element.get("dxfId") in self._striking
+            elif tag(element) == "oleObject":
+                if is_old_equation(element):
+                    old_equations.add(element.get("shapeId"))  # Each is given a second time for older programs.
             else:
                 top, left, *_ = _area(attribute(element, "ref"))
                 draft.link(grid.rows.get(top, {}).get(left, ""), package.target(part, element))
@@ -91,15 +103,17 @@ class _Workbook:
         for note in children(find(package.related_root(part, "comments"), "commentList")):
             top, left, *_ = _area(attribute(note, "ref"))
             about = one_line(grid.rows.get(top, {}).get(left, ""))
-            draft.add(one_line(f"Note on {attribute(note, 'ref')} ({about}): {_string(find(note, 'text'))}"))
+            draft.add(one_line(f"Note on {attribute(note, 'ref')} ({about}): {in_font(rich_text(find(note, 'text')))}"))
+        draft.add_lines(UNREAD_FORMULA for _ in old_equations)
         for drawing in package.related(part, "drawing"):
             for body in package.root(drawing).iter("{*}txBody"):
-                draft.add_lines("".join(map(text_of, line.iter("{*}t"))) for line in children(body, "p"))
+                if next(body.iterancestors("{*}Fallback"), None) is None:
+                    draft.add_lines(map(paragraph_text, children(body, "p")))
             if not grid.rows:  # Elsewhere a chart only repeats cells.
                 for chart in package.related(drawing, "chart"):
                     draft.add_lines(chart_lines(package.root(chart)))
 
-    def _value(self, cell: Element) -> str:
+    def _value(self, cell: Element) -> RichText:
         kind = cell.get("t", "n")
         stored = None
         formula = None
@@ -109,7 +123,7 @@ class _Workbook:
             elif name == "f":
                 formula = child.text or ""
             elif name == "is":
-                return _string(child)
+                return rich_text(child)
         if not stored:
             if formula is None or (kind == "str" and stored is not None):
                 return ""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
+from fractions import Fraction
 from functools import lru_cache, partial
 
 from openpyxl.styles.numbers import BUILTIN_FORMATS
@@ -18,6 +19,7 @@ NUMBERED_FORMATS = (
 )
 TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|General|[Ee][+-]|.', re.IGNORECASE | re.DOTALL)
 DIGITS = ("0", "#", "?")
+FRACTION = re.compile(r"(?P<whole>[#0?] +)?[#0?]+ */ *(?:(?P<fixed>[1-9]\d*)|(?P<places>[#0?]+))")
 EXACT = Context(prec=700, rounding=ROUND_HALF_UP)
 
 
@@ -50,8 +52,13 @@ def _formatter(code: str, from_1904: bool, exact: bool) -> Callable[[float], str
         return _duration
     if set(letters) & set("ymdhs"):
         return partial(_moment, letters, MAC_EPOCH if from_1904 else WINDOWS_EPOCH)
-    if code in ("", "General") or "/" in letters or re.search(r"\[[<>=]", code):
-        return _general  # Fractions and formats with conditions are also shown as plain numbers.
+    if code in ("", "General") or re.search(r"\[[<>=]", code):
+        return _general  # Formats with conditions are also shown as plain numbers.
+    if "/" in letters:
+        shape = FRACTION.search(_literal(sections[0]))
+        if shape and not exact:
+            return partial(_fraction, shape)
+        return _general
 
     def by_sign(number: float) -> str:
         if number < 0 and len(sections) > 1 and set(sections[1]) & set(DIGITS):
@@ -66,6 +73,23 @@ def _formatter(code: str, from_1904: bool, exact: bool) -> Callable[[float], str
 
 def _sign(number: float) -> str:
     return "-" if number < 0 else ""
+
+
+def _fraction(shape: re.Match[str], number: float) -> str:
+    size = Fraction(abs(number))
+    if shape["fixed"]:
+        denominator = int(shape["fixed"])
+        numerator = int(size * denominator + Fraction(1, 2))
+    else:
+        numerator, denominator = size.limit_denominator(10 ** len(shape["places"]) - 1).as_integer_ratio()
+    whole, rest = divmod(numerator, denominator)
+    text = f"{numerator}/{denominator}"
+    if not rest:
+        text = str(whole)
+    elif whole and shape["whole"]:
+        text = f"{whole} {rest}/{denominator}"
+    before = shape.string[: shape.start()].rstrip("#0?")
+    return f"{_sign(number)}{before}{text}{shape.string[shape.end() :]}".strip()
 
 
 def _duration(days: float) -> str:

@@ -55,15 +55,9 @@ def text_of(element: Element | None) -> str:
     return element.text or ""
 
 
-def marked_if_raised(run: Element, text: str) -> str:
-    """Put ^ before raised digits, or 10⁶ would read as 106. Each program says in its own way that a run is raised."""
-    if not text.lstrip("-−").isdigit():
-        return text
-    lift = attribute(find(run, "rPr/position")) or attribute(find(run, "rPr"), "baseline")
-    raised = attribute(find(run, "rPr/vertAlign")) == "superscript" or lift[:1] not in ("", "0", "-")
-    if raised:
-        return f"^{text}"
-    return text
+def is_on(switch: Element | None) -> bool:
+    """A switch such as `strike` is on by being there, unless its value says otherwise."""
+    return switch is not None and attribute(switch) not in ("0", "false", "off")
 
 
 class Relation(NamedTuple):

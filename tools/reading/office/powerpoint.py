@@ -7,10 +7,13 @@ from ....core.errors import ActionError
 from ....core.evidence import Page
 from ..dates import with_publication_date
 from ..draft import Draft, numbered, one_line
+from ..notation import UNREAD_FORMULA, with_unread_formulas
 from ..tables.grid import Grid, Merge
 from ..titles import opening_title
 from .drawings import drawing_lines
-from .package import Element, Package, attribute, children, find, marked_if_raised, tag, text_of
+from .equations import is_old_equation
+from .package import Element, Package, attribute, children, find, tag
+from .runs import paragraph_text
 
 TITLES = ("title", "ctrTitle")
 FURNITURE = ("sldNum", "dt", "hdr", "sldImg")
@@ -37,7 +40,7 @@ def read_powerpoint(package: Package, url: str, name: str) -> Page:
         heading, _, rest = page.text.partition("\n\n")
         typed = opening_title(rest) if heading == "# Slide 1" and not rest.startswith("#") else ""
         page = replace(page, title=typed or name)
-    return with_publication_date(page)
+    return with_publication_date(with_unread_formulas(page))
 
 
 def _role(shape: Element) -> str:
@@ -78,6 +81,8 @@ class _Slide:
             self._draft.add(f"# {heading}")
         for shape in others:
             self._draft.add_lines(self._lines(shape))
+            if any(map(is_old_equation, shape.iter("{*}oleObj"))):
+                self._draft.add(UNREAD_FORMULA)
             for inside in shape.iter("{*}tbl", "{*}chart", "{*}relIds"):
                 if tag(inside) == "tbl":
                     self._draft.add_lines(self._table(inside))
@@ -90,12 +95,10 @@ class _Slide:
             self._draft.add(f"Notes:\n{notes}")
 
     def _paragraph(self, paragraph: Element) -> str:
-        text = ""
         for run in paragraph:
-            words = " " if tag(run) == "br" else "".join(map(text_of, run.iter("{*}t")))
-            text += marked_if_raised(run, words)
-            self._draft.link(words, self._package.target(self.part, find(run, "rPr/hlinkClick")))
-        return one_line(text)
+            if target := self._package.target(self.part, find(run, "rPr/hlinkClick")):
+                self._draft.link(paragraph_text(run), target)
+        return paragraph_text(paragraph)
 
     def _words(self, holder: Element) -> str:
         return " ".join(map(self._paragraph, children(find(holder, "txBody"), "p")))

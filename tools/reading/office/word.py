@@ -3,20 +3,27 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from ....core.errors import ActionError
 from ....core.evidence import Page
 from ..dates import with_publication_date
 from ..draft import Draft, one_line
+from ..notation import UNREAD_FORMULA, Run, with_unread_formulas
+from ..overrides import END_OF_OVERRIDE, FORCE_LEFT_TO_RIGHT, FORCE_RIGHT_TO_LEFT
+from ..symbols import as_drawn
 from ..tables.grid import Grid, Merge
 from ..titles import opening_title
 from .drawings import drawing_lines
-from .package import Element, Package, attribute, children, find, marked_if_raised, tag, text_of
+from .equations import EQUATIONS, equation, is_old_equation
+from .package import Element, Package, attribute, children, find, tag, text_of
+from .runs import line_of
+from .word_fields import EQ, drawn_field, symbol
 from .word_styles import Styles
 
 UNSEEN = {"del", "moveFrom", "Fallback", "rt", "pPr", "rPr", "sdtPr"}
 CHARACTERS = {"tab": " ", "ptab": " ", "br": " ", "cr": " ", "noBreakHyphen": "-"}
-EQUATION_PARTS = {"num": "({})/", "den": "({})", "sup": "^({})", "sub": "_({})", "rad": "√({})", "d": "({})"}
+FORMULA_NAME = re.compile(r"equation|formula|latex|mathtype", re.IGNORECASE)
 FIELD_LINK = re.compile(r'HYPERLINK\s+"([^"]+)"')
 
 
@@ -38,7 +45,7 @@ def read_word(package: Package, url: str, name: str) -> Page:
     page = draft.page(reader.title or package.title() or reader.opening_heading, unread=[unread])
     if not page.title:
         page = replace(page, title=_unstyled_title(page.text) or name)
-    return with_publication_date(page)
+    return with_publication_date(with_unread_formulas(page))
 
 
 def _unstyled_title(text: str) -> str:
@@ -71,8 +78,9 @@ class _Reader:
         self._notes_met = 0
         # Notes, text boxes and charts wait until their paragraph or table is done.
         self._asides: list[tuple[str, Element, str]] = []
-        self._field_code = ""
-        self._field_result = ""
+        self._field_code: list[Run] = []
+        self._field_result: list[Run] = []
+        self._in_field_code = False
         self.title = ""
         self.opening_heading = ""
 
@@ -104,7 +112,7 @@ class _Reader:
                     yield f"Page {kind}: {text}"
 
     def _own_blocks(self, parent: Element | None) -> Iterator[str]:
-        carried = ""
+        carried: list[Run] = []
         for element in _within(parent, "p", "tbl"):
             if tag(element) == "tbl":
                 yield from self._table(element)
@@ -112,9 +120,9 @@ class _Reader:
             carried += self._inline(element, self._styles.style_of(element))
             # Where a paragraph's end was deleted, it runs on into the next.
             if find(element, "pPr/rPr/del") is None and find(element, "pPr/rPr/moveFrom") is None:
-                yield self._marked(element, one_line(carried))
-                carried = ""
-        yield one_line(carried)
+                yield self._marked(element, line_of(carried))
+                carried = []
+        yield line_of(carried)
 
     def _marked(self, paragraph: Element, text: str) -> str:
         item = self._styles.next_label(paragraph)
@@ -155,42 +163,73 @@ class _Reader:
         else:
             yield "\n".join(grid.lines())
 
-    def _inline(self, parent: Element, style: str) -> str:
-        return "".join(self._piece(child, style) for child in parent)
+    def _inline(self, parent: Element, style: str) -> list[Run]:
+        return [run for child in parent for run in self._piece(child, style)]
 
-    def _piece(self, element: Element, style: str) -> str:
+    def _piece(self, element: Element, style: str) -> list[Run]:
         name = tag(element)
-        if name in UNSEEN or (name == "r" and self._styles.is_hidden(element, style)):
-            return ""
-        if name == "t":
-            if self._field_code:
-                self._field_result += text_of(element)
-            return text_of(element)
+        if name in UNSEEN:
+            return []
+        if name == "r":
+            return self._run(element, style)
+        if name in EQUATIONS:
+            return [equation(element, partial(self._run, style=style))]
         if name in ("footnoteReference", "endnoteReference"):
-            return self._note(name.removesuffix("Reference"), attribute(element, "id"))
+            return [Run(self._note(name.removesuffix("Reference"), attribute(element, "id")))]
         if name in ("txbxContent", "chart", "relIds"):
             self._asides.append((self._part, element, ""))
-            return ""
-        if name == "instrText":
-            self._field_code += text_of(element)
-        elif name == "fldChar" and attribute(element, "fldCharType") == "end":
-            self._field(self._field_code, self._field_result)
-            self._field_code = ""
-            self._field_result = ""
-        text = CHARACTERS.get(name) or self._inline(element, style)
+            return []
+        if name == "fldChar":
+            return self._field_mark(attribute(element, "fldCharType"))
+        if formula := _pictured_formula(element):
+            return [Run(formula, is_formula=True)]
+        runs = self._inline(element, style)
         if name == "hyperlink":
-            self._draft.link(text, self._package.target(self._part, element))
+            self._draft.link(line_of(runs), self._package.target(self._part, element))
         elif name == "fldSimple":
-            self._field(attribute(element, "instr"), text)
-        elif name == "r":
-            return marked_if_raised(element, text)
-        if text and name in EQUATION_PARTS:
-            return EQUATION_PARTS[name].format(text)
-        return text
+            return runs + self._field(attribute(element, "instr"), runs)
+        elif name == "bdo":
+            force = FORCE_RIGHT_TO_LEFT if attribute(element) == "rtl" else FORCE_LEFT_TO_RIGHT
+            return [Run(force), *runs, Run(END_OF_OVERRIDE)]
+        return runs
 
-    def _field(self, code: str, result: str) -> None:
+    def _run(self, run: Element, style: str) -> list[Run]:
+        look = self._styles.look_of(run, style)
+        if look.is_hidden:
+            return []
+        runs = []
+        for child in run:
+            name = tag(child)
+            if not (text := _characters(child, look.font)):
+                runs += self._piece(child, style)
+                continue
+            own = Run(text, look.shift, look.is_struck)
+            if name == "instrText" or (name == "sym" and self._field_code and self._in_field_code):
+                self._field_code.append(own)
+                continue
+            runs.append(own)
+            if self._field_code:
+                self._field_result.append(own)
+        return runs
+
+    def _field_mark(self, kind: str) -> list[Run]:
+        self._in_field_code = kind == "begin"
+        if kind != "end":
+            return []
+        runs = self._field(_code_of(self._field_code), self._field_result)
+        if any(part.is_struck for part in self._field_code):
+            runs = [run._replace(is_struck=True) for run in runs]
+        self._field_code = []
+        self._field_result = []
+        return runs
+
+    def _field(self, code: str, result: list[Run]) -> list[Run]:
+        """Return what the field shows where it has no stored result."""
         if link := FIELD_LINK.search(code):
-            self._draft.link(result, link[1])
+            self._draft.link(line_of(result), link[1])
+        if result:
+            return []
+        return [Run(drawn_field(code), is_formula=True)]
 
     def _note(self, kind: str, note_id: str) -> str:
         if not (found := self._notes.pop((kind, note_id), None)):
@@ -199,6 +238,34 @@ class _Reader:
         mark = f"[^{self._notes_met}]"
         self._asides.append((*found, mark))
         return mark
+
+
+def _characters(element: Element, font: str) -> str:
+    name = tag(element)
+    if name == "t":
+        return as_drawn(text_of(element), font)
+    if name == "instrText":
+        return text_of(element)
+    if name == "sym":
+        return symbol(int(attribute(element, "char")[-4:] or "20", 16), attribute(element, "font"))
+    return CHARACTERS.get(name, "")
+
+
+def _code_of(runs: list[Run]) -> str:
+    """Only in an equation do the scripts of a field's code show."""
+    code = "".join(run.text for run in runs)
+    if EQ.match(code):
+        return line_of([run._replace(is_struck=False) for run in runs])
+    return code
+
+
+def _pictured_formula(element: Element) -> str:
+    """Return the words for a formula that is stored as an object or a picture, or nothing for any other element."""
+    if is_old_equation(element) or "equationxml" in element.attrib:
+        return UNREAD_FORMULA
+    if tag(element) == "docPr" and FORMULA_NAME.match(element.get("name", "")):
+        return element.get("descr") or UNREAD_FORMULA
+    return ""
 
 
 def _cell_text(blocks: Iterable[str]) -> str:

@@ -1,19 +1,40 @@
-"""What a Word document's styles and numbering make of a paragraph: a heading, a list's item, hidden text."""
+"""What a Word document's styles and numbering make of its text: a heading, a list's item, a hidden or struck run."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from .package import Element, Package, attribute, children, find
+from ..notation import Shift
+from .package import Element, Package, attribute, children, find, is_on, tag
+from .runs import ALIGNMENTS, shift_by
 
 MAX_INHERITANCE_DEPTH = 20
 BODY_OUTLINE_LEVEL = 9
+MIN_SCRIPT_POINTS = 2
+"""Programs that convert a PDF move whole words by less."""
 ROMAN = (
     ("", "m", "mm", "mmm"),
     ("", "c", "cc", "ccc", "cd", "d", "dc", "dcc", "dccc", "cm"),
     ("", "x", "xx", "xxx", "xl", "l", "lx", "lxx", "lxxx", "xc"),
     ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"),
 )
+
+
+class Look(NamedTuple):
+    is_hidden: bool
+    shift: Shift
+    is_struck: bool
+    font: str
+
+
+def _points(position: str) -> float:
+    """A bare number counts half points."""
+    if not (found := re.fullmatch(r"(-?\d+(?:\.\d+)?)(pt)?", position)):
+        return 0
+    if found[2]:
+        return float(found[1])
+    return float(found[1]) / 2
 
 
 def _spelled(number: int, style: str) -> str:
@@ -41,6 +62,7 @@ class Styles:
         self._counts: defaultdict[str, dict[int, int]] = defaultdict(dict)
         self._restarted: set[tuple[str, int]] = set()
         self._inherited: dict[tuple[str, str], Element | None] = {}
+        self._of_runs: dict[str, dict[str, Element]] = {}
 
     def _lineage(self, style_id: str) -> Iterator[Element]:
         for _ in range(MAX_INHERITANCE_DEPTH):
@@ -65,12 +87,25 @@ class Styles:
     def style_of(paragraph: Element) -> str:
         return attribute(find(paragraph, "pPr/pStyle"))
 
-    def is_hidden(self, run: Element, paragraph_style: str) -> bool:
-        styles = (attribute(find(run, "rPr/rStyle")), paragraph_style)
-        for switch in (find(run, "rPr/vanish"), *(self._of_style(style, "rPr/vanish") for style in styles)):
-            if switch is not None:
-                return attribute(switch) not in ("0", "false", "off")
-        return False
+    def look_of(self, run: Element, paragraph_style: str) -> Look:
+        """A run's own properties count first, then those of its style, and then those of its paragraph's."""
+        own = {tag(each): each for properties in children(run, "rPr") for each in properties}
+        run_style = attribute(own.get("rStyle"))
+        properties = self._run_properties(paragraph_style) | self._run_properties(run_style) | own
+        shift = ALIGNMENTS.get(attribute(properties.get("vertAlign")), "")
+        if not shift and "position" in properties:
+            shift = shift_by(_points(attribute(properties["position"])), MIN_SCRIPT_POINTS)
+        is_struck = is_on(properties.get("strike")) or is_on(properties.get("dstrike"))
+        font = attribute(properties.get("rFonts"), "ascii")
+        return Look(is_on(properties.get("vanish")), shift, is_struck, font)
+
+    def _run_properties(self, style_id: str) -> dict[str, Element]:
+        if style_id not in self._of_runs:
+            oldest_first = reversed(list(self._lineage(style_id)))
+            self._of_runs[style_id] = {
+                tag(each): each for style in oldest_first for each in children(find(style, "rPr"))
+            }
+        return self._of_runs[style_id]
 
     def is_title(self, paragraph: Element) -> bool:
         return self._setting(paragraph, "name").lower() == "title"
