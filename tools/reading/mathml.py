@@ -22,15 +22,15 @@ STRIKES = ("updiagonalstrike", "downdiagonalstrike", "horizontalstrike")
 NO_BAR = re.compile(r"0[.0]*[a-z%]*")
 
 
-class _TooDeep(Exception):
-    pass
+class TooDeep(Exception):
+    """A formula is nested deeper than MAX_DEPTH."""
 
 
 def from_mathml(math: Node) -> str:
     """Return the formula of a `math` element in any namespace. It is UNREAD_FORMULA if it is nested too deep."""
     try:
         return notation.finished(_written(math, 0)) or notation.finished(_source(math))
-    except _TooDeep:
+    except TooDeep:
         return UNREAD_FORMULA
 
 
@@ -68,7 +68,7 @@ def _children(node: Node) -> list[Node]:
 
 def _written(node: Node, depth: int) -> str:
     if depth > MAX_DEPTH:
-        raise _TooDeep
+        raise TooDeep
     name = _name(node)
     if name in UNSEEN:
         return ""

@@ -31,7 +31,7 @@ TWICE_BRACKETED = re.compile(r"\[(\[[^\[\];]*+;[^\[\]]*+\])\]")
 SCRIPT_FRACTION = re.compile(r"(\d?)\^(\d+) ?[/⁄∕] ?([₀-₉]+)")
 ITALIC_LETTERS = re.compile("[ℎ\U0001d400-\U0001d49b\U0001d6a8-\U0001d7ff]+")
 SOFT_SPACE = "\x1f"
-NEEDED_SPACE = re.compile(r"(?<=[\w)∞′])\x1f++(?=[\w√])")
+NEEDED_SPACE = re.compile(r"(?<=[\w)∞′\u0300-\u036f\u20d7])\x1f++(?=[\w√])")
 MAX_OPEN_END_CHARS = 30
 MAX_SCRIPT_CHARS = 60
 """A longer stretch of raised or lowered text is small print."""

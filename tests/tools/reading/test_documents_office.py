@@ -76,7 +76,7 @@ def test_notes_text_boxes_links_and_equations():
     body += f"<w:sdt><w:sdtContent>{paragraph(half)}</w:sdtContent></w:sdt>"
     body += paragraph("See ", field, "the rest", '<w:r><w:fldChar w:fldCharType="end"/></w:r>')
     data = word(body, footnotes=f'<w:footnote w:id="7">{paragraph("In May.")}</w:footnote>')
-    assert blocks(data) == ["The survey counted 10^6[^1]", "[^1]: In May.", "In a box.", "(1)/(2)", "See the rest"]
+    assert blocks(data) == ["The survey counted 10^6[^1]", "[^1]: In May.", "In a box.", "1/2", "See the rest"]
     page = read(data)
     assert [(page.text[link.offset :][:8], link.url) for link in page.links] == [
         ("The surv", "https://example.org/"),

@@ -34,7 +34,7 @@ def test_deep_nesting_is_read(read):
 
 def test_table_cells_keep_their_columns(read):
     rows = "<tr><td><td>Abstract<td>Paper<tr><td>ICML<td><td><del>Jan 5</del> Jan 28<tr><td colspan=2>All<td>May"
-    assert read(f"<table>{rows}</table>")["text"] == "| | Abstract | Paper\n| ICML | | Jan 28\n| All | | May"
+    assert read(f"<table>{rows}</table>")["text"] == "| | Abstract | Paper\n| ICML | | ~~Jan 5~~ Jan 28\n| All | | May"
 
 
 def test_a_meta_tags_label_means_what_it_does_to_a_browser(read):

@@ -77,7 +77,7 @@ class _Content:
         tag = element.tag
         attributes = element.attributes
         role = element.role
-        unspoken = attributes.get("aria-hidden") == "true"
+        unspoken = attributes.get("aria-hidden") == "true" and not element.is_struck  # Shops say an old price apart.
         words = BOILERPLATE_WORDS & name_words(element) if attributes else None
         if not (words or role or unspoken or tag in SUSPECTS):
             return 0 < element.own_chars < PARAGRAPH_CHARS and tag in ("p", "div") and self._is_copyright(element)

@@ -8,15 +8,20 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from ....core.evidence import Link, Page
 from ..links import absolute
+from ..notation import with_unread_formulas
 from ..titles import opening_title, real_title
 from .bot_checks import BotCheck, bot_check_in
 from .content import drop_boilerplate
 from .dates import published
 from .limits import check_limits
+from .looks import apply_looks
+from .phrases import marked_text
 from .scripts import awaits_content
+from .styles import blocks_of
 from .targets import buttons, figures, links
 from .text import write
 from .tree import Element, elements_of
+from .visual_order import in_reading_order
 
 SCRIPTS = "script:not([type*=json i], [type*=template i])"
 
@@ -27,8 +32,11 @@ def read_html(markup: str, url: str, name: str) -> Page:
         raise BotCheck(f"it is a site's bot check ({kind}), and not the document")
     # With its events on, the parser takes quadratic time over a long <select>.
     tree = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
-    with _collector_paused(), elements_of(tree) as elements:
-        return _page(tree, elements, url, name)
+    blocks = blocks_of(node.text() for node in tree.css("style:not([media=print], noscript style)"))
+    with _collector_paused(), elements_of(tree, blocks) as elements:
+        apply_looks(elements, blocks)
+        page = _page(tree, elements, url, name)
+    return with_unread_formulas(in_reading_order(page, markup))
 
 
 @contextmanager
@@ -69,7 +77,7 @@ def _title(tree: LexborHTMLParser, elements: list[Element]) -> str:
     own = tree.css_first("head > title, body > title")
     shared = tree.css_first("meta[property='og:title']")
     declared = (own.text() if own else "", (shared and shared.attributes.get("content")) or "")
-    heading = (each.label() for each in elements if each.tag == "h1" and each.chars and not each.hidden)
+    heading = (marked_text(each) for each in elements if each.tag == "h1" and each.chars and not each.hidden)
     return next(filter(None, map(real_title, declared)), "") or next(heading, "")
 
 

@@ -31,6 +31,24 @@ Weight = tuple[bool, int, int]
 INLINE_SPECIFICITY = 1_000_000
 
 
+class Block(NamedTuple):
+    selectors: str
+    body: str
+    condition: str
+    """The head of the rule that it stands in, such as @media."""
+
+
+class Selector(NamedTuple):
+    """The tags, classes and ids that it asks for."""
+
+    own: frozenset[str]
+    parent: frozenset[str]
+    ancestors: frozenset[str]
+    specificity: int
+    is_conditional: bool
+    """It also asks for an attribute or a state, which is not looked at."""
+
+
 class _Rule(NamedTuple):
     own: frozenset[str]
     parent: frozenset[str]
@@ -43,11 +61,11 @@ class _Rule(NamedTuple):
 class Styles:
     """It is told of each element as that is entered and left, so that no selector needs a search of the tree."""
 
-    def __init__(self, sheets: Iterable[str]) -> None:
+    def __init__(self, blocks: Iterable[Block]) -> None:
         self._rules: dict[str, list[_Rule]] = defaultdict(list)
         self._path: list[set[str]] = [set()]
         self._open: Counter[str] = Counter()
-        for key, rule in _rules("\n".join(sheets)):
+        for key, rule in _rules(blocks):
             self._rules[key].append(rule)
         self.has_rules = bool(self._rules)
         """Without rules, `leave` need not be called."""
@@ -112,32 +130,43 @@ def _declarations(block: str) -> list[tuple[str, bool, bool]]:
     return [(each[1], bool(HIDING_VALUE.fullmatch(each[2])), bool(each[3])) for each in found if each]
 
 
-def _rules(sheet: str) -> Iterator[tuple[str, _Rule]]:
-    """Yield each rule with one of the names that it asks for.
-
-    In doubt, text is shown: a condition such as @media counts as met only for a rule that shows something.
-    """
+def blocks_of(sheets: Iterable[str]) -> list[Block]:
+    """Return the rules of the sheets in order, without those for printing."""
+    blocks = []
     heads: list[str] = []
-    for place, (text, brace) in enumerate(UP_TO_BRACE.findall(COMMENT.sub("", sheet))):
+    for text, brace in UP_TO_BRACE.findall(COMMENT.sub("", "\n".join(sheets))):
         if brace == "{":
             heads.append(text.rpartition(";")[2].strip())
         elif heads:
             selectors = heads.pop()
-            if heads and "print" in heads[0][:MAX_SELECTOR_CHARS]:
+            condition = "".join(heads[:1])[:MAX_SELECTOR_CHARS]
+            if "print" not in condition:
+                blocks.append(Block(selectors, text, condition))
+    return blocks
+
+
+def _rules(blocks: Iterable[Block]) -> Iterator[tuple[str, _Rule]]:
+    """Yield each rule with one of the names that it asks for.
+
+    In doubt, text is shown: a condition such as @media counts as met only for a rule that shows something.
+    """
+    for place, block in enumerate(blocks):
+        for name, hides, important in {each[0]: each for each in _declarations(block.body)}.values():
+            if hides and block.condition:
                 continue
-            for name, hides, important in {each[0]: each for each in _declarations(text)}.values():
-                if hides and heads:
-                    continue
-                for selector in selectors.split(","):
-                    if rule := _rule(selector.strip(), name, hides, important, place):
-                        yield min(rule.own), rule
+            for selector in filter(None, map(parse_selector, block.selectors.split(","))):
+                if not (hides and selector.is_conditional):
+                    own, parent, ancestors, specificity, _ = selector
+                    yield min(own), _Rule(own, parent, ancestors, name, hides, (important, specificity, place))
 
 
-def _rule(selector: str, name: str, hides: bool, important: bool, place: int) -> _Rule | None:
+def parse_selector(selector: str) -> Selector | None:
+    """Return None for one that is not simple, or that waits for the user to do something."""
+    selector = selector.strip()
     if len(selector) > MAX_SELECTOR_CHARS or INTERACTION.search(selector):
         return None
     selector, conditions = CONDITION.subn("", selector)
-    if (hides and conditions) or not SIMPLE.fullmatch(selector):
+    if not SIMPLE.fullmatch(selector):
         return None
     steps = selector.replace("\\", "").replace(">", " > ").split() or [""]
     *outer, own = (frozenset(NAME.findall(step)) for step in steps)
@@ -149,4 +178,4 @@ def _rule(selector: str, name: str, hides: bool, important: bool, place: int) ->
     if len(outer) > 1 and not outer[-1]:  # The last step is ">", which has no names.
         parent = outer[-2]
     specificity = 100 * conditions + sum({"#": 10_000, ".": 100}.get(each[0], 1) for each in [*own, *ancestors])
-    return _Rule(own, parent, ancestors, name, hides, (important, specificity, place))
+    return Selector(own, parent, ancestors, specificity, bool(conditions))

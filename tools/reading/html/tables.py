@@ -3,7 +3,9 @@
 import re
 from itertools import takewhile
 
+from ..notation import STRIKE
 from .marks import mark
+from .phrases import marked_text
 from .tags import tags
 from .tree import Element
 
@@ -140,7 +142,7 @@ def _placed(rows: list[Row], header_rows: int) -> list[list[Cell]]:
             height = _span(cell, "rowspan")
             text = ""
             if width * height > 1:
-                text = cell.label()[:REPEATED_CHARS]
+                text = _repeated(cell)
             if height > 1:
                 for column in range(width):
                     hanging[len(line) + column] = (number + height, "")
@@ -152,6 +154,13 @@ def _placed(rows: list[Row], header_rows: int) -> list[list[Cell]]:
             fillers -= width - 1
         placed.append(line)
     return placed
+
+
+def _repeated(cell: Element) -> str:
+    text = marked_text(cell)[:REPEATED_CHARS]
+    if text.count(STRIKE) % 2:  # It was cut within a struck stretch.
+        return text.rstrip("~ ") + STRIKE
+    return text
 
 
 def _merged(header: list[list[Cell]]) -> list[Cell]:

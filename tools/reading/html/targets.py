@@ -9,6 +9,7 @@ from ....core.evidence import Link
 from ..links import absolute, link_text
 from .labels import numbered
 from .names import BOILERPLATE_WORDS, CONTROL_WORDS, MENU_ROLES, MENU_WORDS, OVERLAY_ROLES, SITE_WORDS, name_words
+from .phrases import marked_text
 from .tags import tags
 from .tree import Element
 
@@ -95,7 +96,7 @@ def _caption(image: Element) -> str:
     if not figure:
         return ""
     ends = [*figure.children[:3], *figure.children[-3:]]
-    return next((part.label() for part in ends if isinstance(part, Element) and part.tag == "figcaption"), "")
+    return next((marked_text(part) for part in ends if isinstance(part, Element) and part.tag == "figcaption"), "")
 
 
 def _is_small(element: Element) -> bool:

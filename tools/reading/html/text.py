@@ -6,7 +6,10 @@ from functools import partial
 from typing import NamedTuple
 
 from ...headings import CONTINUED, LOWEST
+from ..notation import Run, shifted
+from ..overrides import without_overrides
 from .entries import CONTAINERS, Twins, is_anchor, is_contents, is_field, may_open_name, name_in, names_a_part
+from .phrases import PLAIN, Phrase, marked_text, note_mark
 from .tables import TABLE_ROLES, Cell, grid, is_header
 from .tags import BLOCKS, tags
 from .tree import Element
@@ -53,11 +56,13 @@ def write(root: Element) -> tuple[str, dict[Element, int]]:
         elif writer.awaits_name and may_open_name(step) and (name := name_in([step, *stack[:-MAX_NAME_PARTS:-1]])):
             del stack[len(stack) - len(name) + 1 :]
             stack += writer.name(Element("", {}, name))[::-1]
+        elif (step.is_struck or step.shift or step.is_formula) and not _is_pointer(step):
+            stack += writer.enter_styled(step)[::-1]
         elif step.tag not in BLOCKS and step.tag not in NOTED_INLINE and not step.role:
             if not step.chars and is_anchor(step):
                 writer.note_anchor()
             stack += step.children[::-1]
-        elif not (step.tag in ("a", "sup") and _is_pointer(step)):
+        elif not _is_pointer(step):
             stack += writer.enter(step)[::-1]
     text = "".join(writer.parts).rstrip()
     offsets = writer.offsets | dict.fromkeys(writer.unplaced, len(text))
@@ -66,7 +71,7 @@ def write(root: Element) -> tuple[str, dict[Element, int]]:
 
 def _is_pointer(element: Element) -> bool:
     """Tell whether it is a permalink or a footnote's mark, which a model would take for a passage's number."""
-    return element.chars <= 5 and bool(POINTER.fullmatch(element.label(20)))
+    return element.tag in ("a", "sup") and element.chars <= 5 and bool(POINTER.fullmatch(element.label(20)))
 
 
 def _first_number(listing: Element) -> int | None:
@@ -85,6 +90,8 @@ class _Writer:
         self.offsets: dict[Element, int] = {}
         self.unplaced: list[Element] = []
         self._length = 0
+        self._phrase = Phrase(self.parts)
+        self._style = PLAIN
         # These three are written only before the next text, so that empty elements leave no trace.
         self._gap = ""
         self._marker = ""
@@ -152,19 +159,34 @@ class _Writer:
             end()
         return [*self._block(element, steps), end]
 
+    def enter_styled(self, element: Element) -> list[Step]:
+        outer = self._style
+        if element.shift == "raised" and (mark := note_mark(element)):
+            self.unplaced += [part for part in element.below(20) if isinstance(part, Element) and part.tag == "a"]
+            return [mark]
+        if element.shift and outer.shift and element.parent and element.chars < element.parent.chars:
+            return [shifted(marked_text(element), element.shift)]  # It is a script within a script.
+        self._style = Run("", element.shift or outer.shift, element.is_struck, element.is_formula or outer.is_formula)
+        if self._style == outer:
+            self._style = outer
+        return [*self.enter(element), partial(setattr, self, "_style", outer)]
+
     def _inline(self, element: Element) -> None:
         if element.tag in ("a", "img", "iframe", "time"):
             self.unplaced.append(element)
-            if element.tag in ("a", "time") and not self._verbatim and self._touches_link():
+            if element.tag in ("a", "time") and not (self._verbatim or self._style.shift) and self._touches_link():
                 self._space()
+            elif element.get("href").startswith("#") and self._touches_number():
+                self._space()  # A style sheet that we do not see raises a footnote's mark.
         elif element.tag == "br" and self._verbatim and self._line is None:
             self.text("\n")
         elif element.tag == "br" and self._line is None:
             self._gap = "\n\n" if "\n" in self._gap else "\n"
         elif element.tag in ("br", "button", "label") and not self._verbatim:
             self._space()
-        elif element.tag == "sup" and not self._gap and not element.linked and element.label(20).lstrip("-−").isdigit():
-            self._gap = "^"  # Otherwise 10 to the 6th would read as 106.
+
+    def _touches_number(self) -> bool:
+        return bool(self.parts) and self.parts[-1][-1:].isdigit() and not self._verbatim
 
     def _touches_link(self) -> bool:
         """Style sheets set neighbouring links apart, where the markup does not."""
@@ -325,6 +347,8 @@ class _Writer:
         if not self._verbatim and raw.isspace():
             self._gap = self._gap or " "
             return
+        if not raw.isascii():
+            raw = without_overrides(raw)
         text = raw if self._verbatim else " ".join(raw.split())
         if not (self._gap or self._verbatim) and raw[:1].isspace():
             self._gap = " "
@@ -342,11 +366,14 @@ class _Writer:
         self._interlude = ""
         self._at_entry = False
         self._has_body = True
+        if self._style is PLAIN and not self._phrase.runs:
+            self.parts.append(lead + text)
+            self._length += len(lead) + len(text)
+        else:
+            self._length += self._phrase.add(lead, text, self._style)
         if self.unplaced:
-            self.offsets |= dict.fromkeys(self.unplaced, self._length + len(lead))
+            self.offsets |= dict.fromkeys(self.unplaced, max(self._length - len(text), 0))
             self.unplaced.clear()
-        self.parts.append(lead + text)
-        self._length += len(lead) + len(text)
         self._gap = ""
         if not self._verbatim and raw[-1].isspace():
             self._gap = " "

@@ -1,28 +1,27 @@
 """A page's elements as plain objects, each with the measures of its visible text."""
 
-import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from ..notation import Shift
+from .formulas import formula_in, holders, pictured_formula
 from .limits import check_depth
-from .styles import Styles, hidden_by_convention
+from .styles import Block, Styles, hidden_by_convention
 from .tags import BLOCKS, tags
 
 NO_TEXT = tags(
-    "link source script style template svg select datalist textarea title canvas video audio annotation rt rp"
+    "link source script style template svg select datalist textarea title canvas video audio annotation rt rp rtc"
 )
 FALLBACK_ONLY = tags("iframe noembed noframes")
-STRUCK_OUT = tags("del s strike")
 # A page that hides all of itself does so only until its scripts have run.
 NEVER_HIDDEN = tags("html body")
 WITHIN_WORDS = tags("a b code em font i mark span strong sub sup u wbr")
-FORMULA = re.compile(r"\b(?:math|latex|tex|equation)\b")
 CELL_ROLES = tags("cell gridcell columnheader rowheader")
-SPECIAL = FALLBACK_ONLY | STRUCK_OUT | NEVER_HIDDEN | {"dialog", "img"}
+SPECIAL = FALLBACK_ONLY | NEVER_HIDDEN | {"dialog", "img"}
 MIN_SENTENCE_CHARS = 15
 MAX_PART_CHARS = 1000
 
@@ -45,6 +44,9 @@ class Element:
     """How many of the characters are in links."""
     own_chars: int = 0
     """How many are in none of its elements."""
+    is_struck: bool = False
+    shift: Shift = ""
+    is_formula: bool = False
 
     @property
     def shown(self) -> bool:
@@ -115,9 +117,9 @@ class Element:
 
 
 @contextmanager
-def elements_of(tree: LexborHTMLParser) -> Iterator[list[Element]]:
+def elements_of(tree: LexborHTMLParser, blocks: Sequence[Block]) -> Iterator[list[Element]]:
     """Give all elements in the order of the page, the root first. Whatever lies in a hidden element is hidden."""
-    elements = _build(tree)
+    elements = _build(tree, Styles(blocks))
     try:
         yield elements
     finally:
@@ -126,8 +128,8 @@ def elements_of(tree: LexborHTMLParser) -> Iterator[list[Element]]:
         elements.clear()
 
 
-def _build(tree: LexborHTMLParser) -> list[Element]:
-    styles = Styles(node.text() for node in tree.css("style:not([media=print], noscript style)"))
+def _build(tree: LexborHTMLParser, styles: Styles) -> list[Element]:
+    formulas = holders(tree)
     current = Element("", {}, [])
     elements = [current]
     pending: list[LexborNode | None] = []
@@ -161,6 +163,8 @@ def _build(tree: LexborHTMLParser) -> list[Element]:
             text = node.text_content or ""
             current.children.append(text)
             current.own_chars += len(text.strip())
+        elif formulas and node.mem_id in formulas and (formula := formula_in(node)) is not None:
+            _add_formula(formula, node, current, elements, styles)
         elif tag not in NO_TEXT and tag[0] != "-":
             attributes = node.attributes
             if has_rules or "style" in attributes or "hidden" in attributes:
@@ -190,13 +194,30 @@ def _adjust(element: Element, node: LexborNode) -> LexborNode | None:
     tag = element.tag
     if tag in NEVER_HIDDEN:
         element.hidden = False
-    elif tag in STRUCK_OUT or (tag == "dialog" and "open" not in element.attributes):
+    elif tag == "dialog" and "open" not in element.attributes:
         element.hidden = True
-    elif tag == "img" and FORMULA.search(element.get("class")):
-        element.children.append(element.get("alt"))
+    elif tag == "img":
+        outer_classes = " ".join(outer.get("class") for outer in element.ancestors(2))
+        if formula := pictured_formula(element.attributes, outer_classes):
+            element.children.append(formula)
+            element.is_formula = True
     if tag in FALLBACK_ONLY:
         return None
     return node.first_child
+
+
+def _add_formula(formula: str, node: LexborNode, parent: Element, elements: list[Element], styles: Styles) -> None:
+    tag = node.tag or ""
+    hidden = styles.enter(tag, node.attributes) or parent.hidden
+    styles.leave()
+    index = len(elements)
+    size = len(formula.strip())
+    element = Element(tag, {}, [formula], parent, index, hidden, end=index + 1, chars=size, own_chars=size)
+    element.is_formula = True
+    elements.append(element)
+    parent.children.append(element)
+    if not hidden:
+        parent.chars += size
 
 
 def _add_icon(node: LexborNode, parent: Element, elements: list[Element]) -> None:

@@ -5,27 +5,23 @@ from collections.abc import Callable
 from itertools import groupby
 
 from .. import notation
+from ..mathml import BRACES, MAX_DEPTH, TooDeep
 from ..notation import UNREAD_FORMULA, Run
 from .package import Element, attribute, children, find, is_on, tag
 
 RunReader = Callable[[Element], list[Run]]
 """Each program styles the runs of an equation as it does those of a paragraph."""
 
-EQUATIONS = ("oMath", "oMathPara")
-MAX_DEPTH = 100
+EQUATIONS = ("oMath", "oMathPara", "f", "rad", "nary", "sSub", "sSup", "sSubSup", "d", "m")
+"""The schema also allows the parts of an equation to stand in a paragraph by themselves."""
 OLD_EDITORS = re.compile(r"Equation\.|MathType|DSEquations|.*MathDocument", re.IGNORECASE)
-BRACES = ("⏞", "⏟", "︷", "︸", "⎴", "⎵")
 STRIKES = ("strikeH", "strikeBLTR", "strikeTLBR")
-
-
-class _TooDeep(Exception):
-    pass
 
 
 def equation(element: Element, read_run: RunReader) -> Run:
     try:
         return Run(notation.finished(_Equation(read_run).written(element, 0)), is_formula=True)
-    except _TooDeep:
+    except TooDeep:
         return Run(UNREAD_FORMULA)
 
 
@@ -49,7 +45,7 @@ class _Equation:
         if element is None or tag(element) in ("del", "moveFrom") or tag(element).endswith("Pr"):
             return ""
         if depth > MAX_DEPTH:
-            raise _TooDeep
+            raise TooDeep
 
         def part(name: str) -> str:
             if is_on(find(element, f"{tag(element)}Pr/{name}Hide")):

@@ -1,0 +1,207 @@
+"""How a page's tags and styles make its text look, where the look changes what the text says."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from ..notation import Shift
+from ..overrides import as_forced
+from ..symbols import as_drawn, is_symbol_font
+from .stacks import read_as_fraction, read_as_two_scripts
+from .styles import COMMENT, INLINE_SPECIFICITY, MAX_RULES_PER_NAME, Block, Selector, Weight, parse_selector
+from .tags import BLOCKS, tags
+from .tree import Element
+
+STRUCK = {"text-decoration": "line-through"}
+RAISED = {"vertical-align": "super"}
+LOWERED = {"vertical-align": "sub"}
+BY_TAG = {
+    **dict.fromkeys(("s", "del", "strike"), STRUCK),
+    **{"sup": RAISED, "sub": LOWERED, "bdo": {"unicode-bidi": "bidi-override"}},
+}
+# The style sheets that define these are not fetched, but every framework means the same by them.
+BY_CLASS = {
+    **dict.fromkeys(("line-through", "text-decoration-line-through", "strike", "strikethrough"), STRUCK),
+    **dict.fromkeys(("align-super", "superscript"), RAISED),
+    **dict.fromkeys(("align-sub", "subscript"), LOWERED),
+}
+LOOKED_AT = frozenset([*BY_TAG, "font"])
+TELLING_STYLE = re.compile(
+    r"line-through|-override|(?:family|font)\s*:\W*(?:symbol|w\w+dings)|variant-position"
+    r"|vertical-align\s*:\s*(?:su|[-\d.]|(?:text-)?top)|(?<![\w-])(?:top|bottom)\s*:\s*-?[\d.]+(?:em|ex|pt|px)"
+)
+RESETTING_STYLE = re.compile(r"text-decoration|vertical-align")
+PROPERTIES = tags(
+    "text-decoration vertical-align font-variant-position position top bottom font-size font-family direction "
+    "unicode-bidi"
+)
+LENGTH = re.compile(r"(-?\d*\.?\d+)(r?em|ex|%|px|pt)")
+UNITS_PER_EM = {"em": 1, "rem": 1, "ex": 2, "%": 100, "px": 16, "pt": 12}
+MIN_SCRIPT_EMS = 0.15
+MAX_MOVED_CHARS = 12
+MAX_ANCESTORS = 30
+MAX_SIBLINGS = 500
+MAX_FORCED_PARTS = 200
+
+Declarations = dict[str, tuple[str, bool]]
+"""Each property's value, and whether it is marked as important."""
+
+
+def apply_looks(elements: list[Element], blocks: Sequence[Block]) -> None:
+    """Mark what is struck out, raised or lowered, and rewrite what is drawn as other characters or in another order."""
+    sheet = _Sheet(blocks)
+    symbol_fonts: dict[Element | None, str] = {}
+    forced_until = 0
+    for element in elements:
+        if element.parent and element.parent.is_struck:
+            element.is_struck = True
+        if element.hidden or not element.chars:
+            continue
+        style = sheet.style_of(element) if element.attributes or element.tag in sheet.tags else {}
+        if style or symbol_fonts:
+            _apply_font(element, style, symbol_fonts)
+        if style:
+            element.is_struck |= "line-through" in style.get("text-decoration", "")
+            element.shift = _shift(element, style)
+            if "override" in style.get("unicode-bidi", "") and element.index >= forced_until:
+                _force_direction(element, style)
+                forced_until = element.end
+    for element in reversed(elements):  # A fraction may hold others.
+        if (element.attributes or element.tag == "small") and element.chars and not element.hidden:
+            read_as_fraction(element)
+
+
+class _Sheet:
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        self._rules: dict[str, list[tuple[Selector, int, Declarations]]] = defaultdict(list)
+        self._telling: set[str] = set()
+        """Only elements with these names can look other than plain."""
+        unconditional = [block for block in blocks if "(" not in block.condition]
+        for place, block in enumerate(unconditional):
+            is_telling = _is_telling(block.body)
+            if not (is_telling or RESETTING_STYLE.search(block.body)):
+                continue
+            for selector in filter(None, map(parse_selector, block.selectors.split(","))):
+                if not selector.is_conditional:
+                    self._rules[min(selector.own)].append((selector, place, _declarations(block.body)))
+                    if is_telling:
+                        self._telling.add(min(selector.own))
+        self.tags = LOOKED_AT | self._telling
+
+    def style_of(self, element: Element) -> dict[str, str]:
+        """Return nothing for an element that looks plain."""
+        classes = element.attributes.get("class") or ""
+        inline = element.attributes.get("style") or ""
+        names = _names(element.tag, element.attributes.get("id") or "", classes)
+        style = _by_class(classes)
+        if not (style or element.tag in self.tags or names & self._telling or (inline and _is_telling(inline))):
+            return {}
+        weighed = sorted([*self._matching(element, names), *_weighed(_declarations(inline), INLINE_SPECIFICITY, 0)])
+        # Sheets reset these tags' own style only to draw the same in another way.
+        style = style | {name: value for _, name, value in weighed} | BY_TAG.get(element.tag, {})
+        if element.tag == "font" and element.get("face"):
+            style.setdefault("font-family", element.get("face"))
+        return style
+
+    def _matching(self, element: Element, names: frozenset[str]) -> Iterator[tuple[Weight, str, str]]:
+        above: list[frozenset[str]] = []
+        for name in names & self._rules.keys():
+            for selector, place, declarations in self._rules[name][-MAX_RULES_PER_NAME:]:
+                if not selector.own <= names:
+                    continue
+                if selector.ancestors and not above:
+                    outers = element.ancestors(MAX_ANCESTORS)
+                    above = [_names(outer.tag, outer.get("id"), outer.get("class")) for outer in outers]
+                    above.append(frozenset().union(*above))
+                if not selector.ancestors or (selector.parent <= above[0] and selector.ancestors <= above[-1]):
+                    yield from _weighed(declarations, selector.specificity, place)
+
+
+def _is_telling(block: str) -> bool:
+    block = block.lower()
+    found = TELLING_STYLE.findall(block)
+    return any("relative" in block or not each.startswith(("top", "bottom")) for each in found)
+
+
+@lru_cache(maxsize=4096)
+def _names(tag: str, identifier: str, classes: str) -> frozenset[str]:
+    return frozenset([tag, "#" + identifier, *["." + name for name in classes.split()]])
+
+
+@lru_cache(maxsize=4096)
+def _by_class(classes: str) -> dict[str, str]:
+    return {name: value for each in classes.split() for name, value in BY_CLASS.get(each, {}).items()}
+
+
+@lru_cache(maxsize=256)
+def _declarations(block: str) -> Declarations:
+    found = {}
+    for declaration in COMMENT.sub("", block).lower().split(";"):
+        name, _, value = declaration.partition(":")
+        value, important, _ = value.partition("!")
+        found[name.strip().removesuffix("-line")] = (value.strip(), bool(important))
+    return {name: found[name] for name in PROPERTIES & found.keys()}
+
+
+def _weighed(declarations: Declarations, specificity: int, place: int) -> list[tuple[Weight, str, str]]:
+    return [((important, specificity, place), name, value) for name, (value, important) in declarations.items()]
+
+
+def _shift(element: Element, style: dict[str, str]) -> Shift:
+    if element.tag in BLOCKS:
+        return ""
+    declared = (style.get("vertical-align"), style.get("font-variant-position"))
+    if "super" in declared:
+        return "raised"
+    if "sub" in declared:
+        return "lowered"
+    lift = _ems(style.get("vertical-align", ""))
+    if style.get("position") == "relative":
+        lift += _ems(style.get("bottom", "")) - _ems(style.get("top", ""))
+    if style.get("vertical-align") in ("top", "text-top") and "font-size" in style:
+        lift = 1
+    # Badges and buttons are moved too. A script is short, and touches the text that it belongs to.
+    if abs(lift) < MIN_SCRIPT_EMS or element.chars > MAX_MOVED_CHARS or read_as_two_scripts(element):
+        return ""
+    if not _touches_text_before(element):
+        return ""
+    return "raised" if lift > 0 else "lowered"
+
+
+def _touches_text_before(element: Element) -> bool:
+    siblings = element.siblings(MAX_SIBLINGS)
+    if element not in siblings[1:]:
+        return False
+    before = siblings[siblings.index(element) - 1]
+    while isinstance(before, Element) and before.children and before.tag not in BLOCKS:
+        before = before.children[-1]
+    return isinstance(before, str) and (before[-1:].isalnum() or before.endswith(")"))
+
+
+def _ems(length: str) -> float:
+    if found := LENGTH.fullmatch(length[:20]):
+        return float(found[1]) / UNITS_PER_EM[found[2]]
+    return 0
+
+
+def _apply_font(element: Element, style: dict[str, str], symbol_fonts: dict[Element | None, str]) -> None:
+    font = style.get("font-family")
+    if not font and "font-family" not in element.get("style"):
+        font = symbol_fonts.get(element.parent)
+    if font and is_symbol_font(font):
+        symbol_fonts[element] = font
+        element.children = [as_drawn(part, font) if isinstance(part, str) else part for part in element.children]
+
+
+def _force_direction(element: Element, style: dict[str, str]) -> None:
+    declared = (each.get("dir").lower() for each in (element, *element.ancestors(MAX_ANCESTORS)))
+    is_right_to_left = (style.get("direction") or next(filter(None, declared), "")) == "rtl"
+    inside = list(element.below(MAX_FORCED_PARTS))
+    inner = [part for part in inside if isinstance(part, Element)]
+    is_one_line = not any(part.tag in BLOCKS or part.tag in ("br", "a") or part.tag in BY_TAG for part in inner)
+    if is_one_line and len(inside) + len(inner) < MAX_FORCED_PARTS - 2:
+        element.children = ["".join(part for part in inside if isinstance(part, str))]
+        inner = []
+    for each in (element, *inner):
+        each.children = [as_forced(part, is_right_to_left) if isinstance(part, str) else part for part in each.children]
