@@ -51,9 +51,12 @@ FIGURE = re.compile(
     rf"""(?P<iso>(?<!\d)\d{{4}}[-/][01]?\d[-/][0-3]?\d)(?!\d)
     |(?<![A-Za-z\d])(?P<before>{DAY}[ ](?:of[ ])?)?(?P<month>{MONTH})(?![a-z])(?P<after>\.?[ ]{DAY})?
     |(?P<han_month>1?\d|十?[一二三四五六七八九十])[ ]?月(?:[ ]?(?P<han_day>[0-3]?\d)[ ]?[日号])?
-    |(?<![A-Za-z\d_.^])(?:v?(?P<version>\d+(?:\.\d+){{2,4}}|\d+\^-?\d+)
+    |(?<![A-Za-z\d_.^])(?:v?(?P<version>\d+(?:\.\d+){{2,4}}|\d{{1,3}}\^-?\d{{3,}})
       |(?P<money>[$€£]|(?:USD|EUR|GBP|RMB)[ ]?|百分之)?(?P<minus>(?<![^\s(\u4e00-\u9fff])[-−])?
        (?:(?P<han>\d{{1,4}}[亿万]\d{{1,4}}[千万]|[{HAN_DIGIT}][{HAN_DIGIT}百千万亿]{{0,12}})
+         |(?:(?P<factor>\d{{1,3}}(?:\.\d+)?)[ ]?[×x*·⋅][ ]?(?=10\^))?
+            (?P<base>\d{{1,3}}(?:\.\d+)?)\^(?P<exponent>-?\d\d?(?:\.\d+)?)(?!\d)
+         |(?P<whole>\d{{1,3}})[ ](?P<numerator>\d\d?)/(?P<denominator>[2-9]|1[026]|32|64)(?![\d/])
          |(?P<digits>\d{{1,3}}(?:,\d{{3}})+(?!\d)(?:\.\d+)?|\d{{1,30}}(?:\.\d+)?)(?:st|nd|rd|th)?
          |(?i:(?P<words>(?:one[ ](?=hundred|thousand|[mb]illion))?
             (?:{NUMBER_WORD}|(?=thousand|[mb]illion))(?:[- ](?:one|{NUMBER_WORD})){{0,3}})(?:\b|(?=[ ]))))
@@ -112,7 +115,7 @@ class Figure:
             return str(other.value).startswith(f"{self.value}.")  # version 3.12, and 3.12.0
         if self.is_date or other.is_date:
             return False
-        digits = len(f"{abs(self.value):f}".replace(".", "").strip("0"))
+        digits = len(f"{abs(self.value):.14e}".partition("e")[0].replace(".", "").strip("0"))
         rounded = float(f"{abs(other.value):.{max(digits, 1)}g}")
         near = math.isclose(abs(self.value), rounded) and math.isclose(rounded, abs(other.value), rel_tol=0.05)
         return near and (self.unit == other.unit or "" in (self.unit, other.unit))
@@ -128,7 +131,7 @@ def words_and_figures(text: str) -> Iterator[str | Figure]:
     for pattern, spelled in RESPELLINGS:
         text = pattern.sub(spelled, text)
     for found in FIGURE.finditer(text):
-        with suppress(ValueError):  # number words that make no number
+        with suppress(ValueError, OverflowError):  # number words that make no number, or a power that is none
             if figures := _figures(found):
                 yield text[done : found.start()]
                 yield from (replace(figure, written=found[0].strip()) for figure in figures)
@@ -153,9 +156,13 @@ def _figures(found: re.Match[str]) -> list[Figure]:
         if found["han"] in "一十零" and not unit:
             return []
         value = float(cn2an(found["han"], "smart"))
+    elif found["base"]:
+        value = float(found["factor"] or 1) * math.pow(float(found["base"]), float(found["exponent"]))
+    elif found["whole"]:
+        value = int(found["whole"]) + int(found["numerator"]) / int(found["denominator"])
     else:
         value = float(found["digits"].replace(",", "") if found["digits"] else text2num(found["words"].lower(), "en"))
     if re.fullmatch(r"\d{4}|.〇..|一九..", found["digits"] or found["han"] or "") and scale == 1:
         unit = "year" if unit in ("", "years") and 1500 <= value <= 2100 else unit
-    spelled = not found["digits"] and scale * value < 100
+    spelled = bool(found["words"] or found["han"]) and scale * value < 100
     return [Figure(-scale * value if found["minus"] else scale * value, unit, spelled)]

@@ -4,11 +4,11 @@ import ast
 import math
 import operator
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ...core.evidence import Passage
+from ..reading.unmarking import in_one_spelling
 from .reading import missing_figures, read, setting
 
 FORMULA = re.compile(r"(?P<expression>[^=~≈<>]{1,400})(?P<relation>[=~≈<>])=? *[$+]?(?P<figure>-?\d+(?:\.\d+)?)\D*")
@@ -109,7 +109,7 @@ def _holds(value: float, relation: str, claimed: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    return THOUSANDS_MARK.sub("", unicodedata.normalize("NFKC", text))
+    return THOUSANDS_MARK.sub("", in_one_spelling(text))
 
 
 def _digits(number: float) -> str:

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from ...core.evidence import Passage
 from ..passages import sentences
+from ..reading.unmarking import without_struck
 from ..terms import terms
 from .reading import setting
 
@@ -59,8 +60,13 @@ def closest_sentences(claim: str, passage: Passage) -> list[Span]:
     wanted = set(terms(claim))
     held = {span: wanted.intersection(terms(passage.page.text[slice(*span)])) for span in sentences_of(passage)}
     chosen: list[Span] = []
+
+    def stands(span: Span) -> bool:
+        """A struck sentence is often followed by its new wording, which is the one to quote."""
+        return bool(without_struck(passage.page.text[slice(*span)]))
+
     while held and len(chosen) < MAX_CLOSEST_SENTENCES:
-        best = max(held, key=lambda span: len(held[span] & wanted))
+        best = max(held, key=lambda span: (len(held[span] & wanted), stands(span)))
         if not held[best] & wanted:
             break
         chosen.append(best)

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from ...core.evidence import Passage
 from ...core.language import HAN, simplified
 from ..passages import table_header
+from ..reading.unmarking import in_one_spelling
 from ..terms import terms
 from .figures import SCALES, Figure, words_and_figures
 
@@ -47,7 +48,7 @@ class Reading:
 
 
 def normalised(sentence: str) -> str:
-    return simplified(unicodedata.normalize("NFKC", " ".join(sentence.split())))
+    return simplified(" ".join(in_one_spelling(sentence).split()))
 
 
 @lru_cache(maxsize=20_000)
@@ -98,7 +99,7 @@ def missing_figures(text: str, passages: Sequence[Passage]) -> list[Figure]:
 
 def bare(text: str) -> str:
     """Letters and digits only, so that spacing and punctuation do not tell two wordings apart."""
-    return re.sub(r"[\W_]+", "", simplified(unicodedata.normalize("NFKC", text)).casefold())
+    return re.sub(r"[\W_]+", "", simplified(in_one_spelling(text)).casefold())
 
 
 def language_of(text: str) -> str:

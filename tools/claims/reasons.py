@@ -13,6 +13,7 @@ REASONS = {
     "other figure": ("The source says this of {}, not of {}.", "来源给出的是 {}，而不是 {}。"),
     "arithmetic": ("The source's figures give {}, not {}.", "按来源的数字计算应为 {}，而不是 {}。"),
     "missing": ("The source does not have {} in so many words.", "来源中没有直接出现 {}。"),
+    "struck": ("The source has struck this out.", "来源已将这部分内容划掉。"),
     "wording": ("The wording alone cannot settle it.", "仅凭字面无法判断。"),
     "opening": ("It leaves out how the source's sentence begins.", "它略去了来源句子的开头。"),
     "unsure": ("The model could not confirm it.", "模型未能确认这一说法。"),

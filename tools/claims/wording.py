@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from ...core.language import HAN
+from ..reading.unmarking import in_one_spelling, without_struck
 from ..terms import terms
 from .checker import Numbered
 from .claim import REASONED, Claim, Finding
@@ -23,9 +24,9 @@ NEGATION = re.compile(
     r"\b(?:not(?! only)|no|never|cannot|without)\b|n['’]t\b|不(?![同仅断少久])|没|未(?!来)|无(?!论)", re.I
 )
 TOKEN = re.compile(rf"[{HAN}]|[^\W_{HAN}]+")
-MEANINGFUL_SIGN = re.compile(r"[<>≤≥]|(?<=[A-Za-z])[#+]+|\((?!(?:19|20)\d\d\))\$?\d[\d,.]*\)")
+MEANINGFUL_SIGN = re.compile(r"[<>≤≥√∛∜∑∏∫]|(?<=[A-Za-z])[#+]+|\((?!(?:19|20)\d\d\))\$?\d[\d,.]*\)")
 """As in p < 0.05, C# and a loss of $(52). The terms of a text leave these out."""
-SIGN = re.compile(rf"{MEANINGFUL_SIGN.pattern}|[=%$€£¥?？]|(?<=\d)[.,](?=\d)|(?<!\w)[-−+](?=\d)")
+SIGN = re.compile(rf"{MEANINGFUL_SIGN.pattern}|[=%$€£¥?？^]|(?<=\d)[.,/ _](?=\d)|(?<!\w)[-−+](?=\d)")
 
 
 class WordingChecker:
@@ -43,7 +44,7 @@ class WordingChecker:
 
 
 def examine(claim: Claim) -> Finding:
-    if found := repeated(claim) or refuted(claim):
+    if found := repeated(claim) or struck_out(claim) or refuted(claim):
         return found
     said = read(claim.labelled)
     own = read(claim.text)
@@ -81,11 +82,34 @@ def repeated(claim: Claim) -> Finding | None:
             if marker := LINE_MARKER.match(passage.page.text, start):
                 start = marker.end()
             for _, end in spans[index:]:
-                source = passage.page.text[start:end]
-                if bare(source) == wanted and SIGN.findall(source) == SIGN.findall(claim.text):
+                source = without_struck(passage.page.text[start:end])
+                if bare(source) == wanted and _signs(source) == _signs(claim.text):
                     return Finding("supported", quotes={passage: (start, end)})
                 if not wanted.startswith(bare(source)):
                     break
+    return None
+
+
+def _signs(text: str) -> list[str]:
+    return SIGN.findall(normalised(text))
+
+
+def struck_out(claim: Claim) -> Finding | None:
+    """A claim is in doubt if it needs a word or a figure that its closest sentence has only where it is struck out.
+
+    It may still be right, as "the toll used to be 30" is.
+    """
+    said = read(claim.text)
+    places = [(passage, span) for passage in claim.passages for span in closest_sentences(claim.labelled, passage)]
+    written = [passage.page.text[slice(*span)] for passage, span in places]
+    standing = list(map(without_struck, written))
+    if standing == written:
+        return None
+    whole = read(" | ".join(written))
+    rest = read(" | ".join(standing))
+    if any(whole.has(item) and not rest.has(item) for item in said.items):
+        passage, span = next(place for place, text in zip(places, written, strict=True) if text not in standing)
+        return Finding("uncertain", reason("struck", claim.text), {passage: span})
     return None
 
 
@@ -103,7 +127,7 @@ def refuted(claim: Claim) -> Finding | None:
     [figure] = missing
     for passage in claim.passages:
         for span in closest_sentences(claim.text, passage)[:1]:
-            source = read(passage.page.text[slice(*span)])
+            source = read(without_struck(passage.page.text[slice(*span)]))
             rivals = [other for other in source.figures if figure.rivals(other) and not said.has(other)]
             has_the_rest = all(source.has(item) or item == figure for item in said.items)
             if has_the_rest and len(rivals) == 1 and _can_be_compared(figure, rivals[0], claim):
@@ -114,6 +138,8 @@ def refuted(claim: Claim) -> Finding | None:
 
 def _can_be_compared(figure: Figure, rival: Figure, claim: Claim) -> bool:
     """They cannot if the scale may stand elsewhere on the page, if one bounds the other, or if both may be parts."""
+    if rival.written.startswith(f"{figure.written}^") and figure.value != 10:
+        return False  # The raised number may be a footnote's mark.
     if figure.is_date or isinstance(figure.value, str) or isinstance(rival.value, str):
         return True
     if rival.written[-1].isdigit() and not figure.written[-1].isdigit():
@@ -124,7 +150,8 @@ def _can_be_compared(figure: Figure, rival: Figure, claim: Claim) -> bool:
 
 def _word_before(figure: Figure, text: str) -> list[str]:
     """It tells "rose by 5" from "rose to 12", and "nearly 200" from "carries 187"."""
-    return TOKEN.findall(" ".join(text.split()).partition(figure.written)[0].casefold())[-1:]
+    standing = " ".join(in_one_spelling(without_struck(text)).split())
+    return TOKEN.findall(standing.partition(figure.written)[0].casefold())[-1:]
 
 
 def drops_an_opening(claim: Claim) -> bool:
@@ -142,7 +169,7 @@ def drops_an_opening(claim: Claim) -> bool:
 def _closest(claim: Claim) -> list[str]:
     """The sentences that hold most of the claim, the best first."""
     found = [
-        passage.page.text[start:end]
+        without_struck(passage.page.text[start:end])
         for passage in claim.passages
         if not passage.page.code
         for start, end in closest_sentences(claim.labelled, passage)

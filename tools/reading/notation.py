@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
 from ...core.evidence import Page
+from ..passages import sentences
 
 Shift = Literal["", "raised", "lowered"]
 
@@ -26,7 +27,6 @@ FRACTION_START = re.compile(r"\d[\d.,]*[/⁄]")
 COMPOUND_END = re.compile(r"[\^/√∛∜](?:[-−+]?[\w.]+|\([^()]*\))\Z")
 PRIMES = "′″‴⁗'°"
 RELATIONS = tuple("=≠<>≤≥≈≡∼≃≅∝⇒⇔")
-SENTENCE_GAP = re.compile(r"((?<=[.!?])\s+(?=[^\sa-z\d])|(?<=[。！？])(?![」』”’）。！？])\s*|\n\s*)")
 TWICE_BRACKETED = re.compile(r"\[(\[[^\[\];]*+;[^\[\]]*+\])\]")
 SCRIPT_FRACTION = re.compile(r"(\d?)\^(\d+) ?[/⁄∕] ?([₀-₉]+)")
 ITALIC_LETTERS = re.compile("[ℎ\U0001d400-\U0001d49b\U0001d6a8-\U0001d7ff]+")
@@ -95,11 +95,16 @@ def in_plain_letters(text: str) -> str:
 
 def struck(text: str) -> str:
     """Each sentence and line has marks of its own, so that it is still marked when it is quoted alone."""
-    parts = SENTENCE_GAP.split(text.replace(STRIKE, ""))
-    for place, part in enumerate(parts):
-        if words := part.strip():
-            parts[place] = part.replace(words, f"{STRIKE}{words}{STRIKE}", 1)
-    return "".join(parts)
+    return "\n".join(map(_struck_line, text.replace(STRIKE, "").split("\n")))
+
+
+def _struck_line(line: str) -> str:
+    parts = []
+    done = 0
+    for start, end in sentences(line):
+        parts += [line[done:start], STRIKE, line[start:end], STRIKE]
+        done = end
+    return "".join(parts) + line[done:]
 
 
 def shifted(text: str, shift: Shift) -> str:

@@ -176,7 +176,7 @@ class _Writer:
             self.unplaced.append(element)
             if element.tag in ("a", "time") and not (self._verbatim or self._style.shift) and self._touches_link():
                 self._space()
-            elif element.get("href").startswith("#") and self._touches_number():
+            elif element.get("href").startswith("#") and element.own_chars and self._touches_number():
                 self._space()  # A style sheet that we do not see raises a footnote's mark.
         elif element.tag == "br" and self._verbatim and self._line is None:
             self.text("\n")

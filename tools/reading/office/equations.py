@@ -12,10 +12,16 @@ from .package import Element, attribute, children, find, is_on, tag
 RunReader = Callable[[Element], list[Run]]
 """Each program styles the runs of an equation as it does those of a paragraph."""
 
-EQUATIONS = ("oMath", "oMathPara", "f", "rad", "nary", "sSub", "sSup", "sSubSup", "d", "m")
-"""The schema also allows the parts of an equation to stand in a paragraph by themselves."""
+# The schema also allows the parts of an equation to stand in a paragraph by themselves.
+PARTS = ("f", "rad", "nary", "sSub", "sSup", "sSubSup", "d", "m")
 OLD_EDITORS = re.compile(r"Equation\.|MathType|DSEquations|.*MathDocument", re.IGNORECASE)
 STRIKES = ("strikeH", "strikeBLTR", "strikeTLBR")
+
+
+def is_equation(element: Element) -> bool:
+    """Drawings have elements named `f` and `m` too."""
+    name = tag(element)
+    return name in ("oMath", "oMathPara") or (name in PARTS and "/math}" in str(element.tag))
 
 
 def equation(element: Element, read_run: RunReader) -> Run:

@@ -5,7 +5,7 @@ from ..draft import one_line
 from ..notation import Run, Shift
 from ..overrides import without_overrides
 from ..symbols import PRIVATE, as_drawn
-from .equations import EQUATIONS, equation
+from .equations import equation, is_equation
 from .package import Element, attribute, find, tag, text_of
 
 ALIGNMENTS: dict[str, Shift] = {"superscript": "raised", "subscript": "lowered"}
@@ -36,7 +36,7 @@ def _runs(element: Element) -> list[Run]:
         return _run(element)
     if name == "br":
         return [Run(" ")]
-    if name in EQUATIONS:
+    if is_equation(element):
         return [equation(element, _run)]
     if name == "Fallback":
         return []

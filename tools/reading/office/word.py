@@ -15,7 +15,7 @@ from ..symbols import as_drawn
 from ..tables.grid import Grid, Merge
 from ..titles import opening_title
 from .drawings import drawing_lines
-from .equations import EQUATIONS, equation, is_old_equation
+from .equations import equation, is_equation, is_old_equation
 from .package import Element, Package, attribute, children, find, tag, text_of
 from .runs import line_of
 from .word_fields import EQ, drawn_field, symbol
@@ -172,7 +172,7 @@ class _Reader:
             return []
         if name == "r":
             return self._run(element, style)
-        if name in EQUATIONS:
+        if is_equation(element):
             return [equation(element, partial(self._run, style=style))]
         if name in ("footnoteReference", "endnoteReference"):
             return [Run(self._note(name.removesuffix("Reference"), attribute(element, "id")))]

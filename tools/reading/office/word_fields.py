@@ -64,7 +64,7 @@ def _arguments(tokens: Iterator[str], separator: str, depth: int) -> list[str]:
 
 
 def _built(switch: str, arguments: list[str]) -> str:
-    signs = {option.lower(): sign for option, sign in SIGN_OPTION.findall(switch)}
+    signs: dict[str, str] = {option.lower(): sign for option, sign in SIGN_OPTION.findall(switch)}
     switch = switch.lower()
     match switch[1], arguments:
         case "f", [numerator, denominator]:
