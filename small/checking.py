@@ -18,7 +18,7 @@ from ..tools.claims.checker import Numbered
 from ..tools.claims.claim import Claim, Finding
 from ..tools.claims.reading import missing_figures
 from ..tools.claims.reasons import reason
-from ..tools.claims.wording import drops_an_opening, examine, examine_uncited, refuted, repeated
+from ..tools.claims.wording import drops_an_opening, examine, examine_uncited, refuted, repeated, struck_out
 
 MAX_EVIDENCE_BYTES = 1500
 FIRM_YES = 0.5
@@ -38,7 +38,7 @@ class CautiousJudge:
                 claim.finding = examine_uncited(claim, text, question)
 
     async def _finding(self, claim: Claim) -> Finding:
-        if plain := await asyncio.to_thread(lambda: repeated(claim) or refuted(claim)):
+        if plain := await asyncio.to_thread(lambda: repeated(claim) or struck_out(claim) or refuted(claim)):
             return plain
         # It can neither do a sum nor give the formula for one.
         missing = [figure.written for figure in missing_figures(claim.text, claim.passages) if not figure.spelled]

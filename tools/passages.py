@@ -24,8 +24,8 @@ HEADING_CHARS = 150
 # It begins with one set of characters, which `re` scans for several times as fast as it tries alternatives.
 BOUNDARY = re.compile(
     r"[.!?。！？\n#](?:"
-    r"""(?<=[.!?])["'”’)*~]{0,4}(?=\s+[^\sa-z])"""
-    r"|(?<=[。！？])[」』”’）*~]{0,4}"
+    r"""(?<=[.!?])["'”’)*]{0,3}(?:~~)?(?=\s+[^\sa-z])"""
+    r"|(?<=[。！？])[」』”’）*]{0,3}(?:~~)?"
     r"|(?<=\n)(?=[ \t]{0,8}(?:\n|[-*+|] |\#{1,6} |\d{1,3}[.)] ))"
     r"|(?<=^\#)(?P<heading>\#{0,5}[ ].*))",
     re.MULTILINE,

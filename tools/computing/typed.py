@@ -10,6 +10,7 @@ from typing import NamedTuple
 from .dates import is_date, read_dates
 from .numbers import Reading, decimal_mark, figure_in, read_numbers
 from .rows import MISSING, NAMED_ROWS, SAMPLE_ROWS, TOTAL, Cells, split_table, without_extra_rows
+from .struck import standing_cells, without_struck_rows
 from .subtotals import rows_that_add_up
 
 MAX_STRAY_SHARE = 0.25
@@ -56,13 +57,16 @@ def quoted(name: str) -> str:
 
 def typed_table(text: str, as_text: bool = False) -> Table:
     """`text` is the table's lines. `as_text` keeps every row below the first, and every cell as it is written."""
+    struck_rows: list[str] = []
+    if not as_text:
+        text, struck_rows = without_struck_rows(text)
     cells = split_table(unicodedata.normalize("NFC", text))
     if as_text:
         columns = [Column(name, "VARCHAR", each) for name, each in zip(_names(cells), cells.columns, strict=True)]
         return Table(columns, cells.rows, [])
     mark = _table_mark([cell for place in range(len(cells.columns)) for cell in cells.sample(place)])
     cells, notes = without_extra_rows(cells, mark)
-    notes += _overflow(cells)
+    notes += struck_rows + _overflow(cells)
     columns = []
     for name, written in zip(_names(cells), cells.columns, strict=True):
         column, remarks = _column(name, written, mark)
@@ -121,17 +125,18 @@ def _names(cells: Cells) -> list[str]:
 
 
 def _column(name: str, written: str, mark: str) -> tuple[Column, list[str]]:
-    cells = written.split("\n")
+    cells, struck = standing_cells(written)
     counts = Counter(cells)
     filled = [cell for cell in counts if not MISSING.fullmatch(cell)]
     reading = _reading(filled, mark)
     if not reading:
-        return Column(name, "VARCHAR", written), _near_twins(filled)
+        return Column(name, "VARCHAR", written), struck + _near_twins(filled)
     remarks = [reading.doubt] if reading.doubt else []
     strays = [cell for cell in filled if cell not in reading.values]
     stray_count = sum(counts[cell] for cell in strays)
     if stray_count > MAX_STRAY_SHARE * sum(counts[cell] for cell in filled):
-        return Column(name, "VARCHAR", written), remarks
+        return Column(name, "VARCHAR", written), struck + remarks
+    remarks += [f"{remark}, which is left out" for remark in struck]
     if strays:
         examples = ", ".join(repr(cell[:40]) for cell in strays[:3])
         remarks.append(f"{stray_count:,} cell(s) of another kind are NULL ({examples})")
