@@ -1,26 +1,50 @@
-"""Have the vision model say what an image, a chart or a scanned page shows."""
+"""Have the vision model say what an image, a chart, a scanned page or a video's frame shows."""
 
 import asyncio
 import logging
 from dataclasses import replace
+from pathlib import Path
 from urllib.parse import unquote
 
 from ..core.errors import ActionError, WebThinkerError
-from ..core.evidence import Page
+from ..core.evidence import Page, clock
 from ..core.language import chinese_script
 from ..core.phrases import say
 from ..models.protocols.base import whole_sentences
 from ..tools.library import Library
+from ..tools.reading.recordings.reader import frame_of
 from .context import Context
 
 log = logging.getLogger(__name__)
 
 
 async def look_at(context: Context, library: Library, address: str, number: int | None, caption: str) -> Page:
+    url, data = await library.load(address)
+    page = await _reading(context, url, await asyncio.to_thread(_picture, data, number), caption)
+    if not number and data[:1024].lstrip().startswith(b"%PDF-"):
+        number = 1
+    if not number:
+        return page
+    alone = f"this is page {number} alone; add #page=N to the address for another"
+    return replace(
+        page,
+        url=f"{url}#page={number}",
+        page_starts=(0,) * number,  # So a citation gives this page's number.
+        unread="; ".join(filter(None, (page.unread, alone))),
+    )
+
+
+async def look_at_frame(context: Context, library: Library, address: str, second: float) -> Page:
+    """Raises NoFrames if the address is no video's."""
+    url, recording = await library.load_recording(address)
+    picture = await asyncio.to_thread(_frame, recording, second)
+    page = await _reading(context, url, picture, f"The frame at {clock(second)}")
+    return replace(page, url=f"{url}#t={second:g}", times=((0, second),))
+
+
+async def _reading(context: Context, url: str, picture: bytes, caption: str) -> Page:
     """The title says that this is a model's reading, since the title goes wherever a passage or a source is shown."""
     assert context.agent.vision_role
-    url, data = await library.load(address)
-    picture = await asyncio.to_thread(_picture, data, number)
     try:
         # It shares the list of replies, so the step counts what it uses.
         vision = replace(context.aux, backend=await context.agent.vision_role.backend())
@@ -33,22 +57,16 @@ async def look_at(context: Context, library: Library, address: str, number: int 
         raise ActionError("the vision model gave no reading. " + vision.failures[-1]["message"].rstrip("."))
 
     text = reply["text"]
-    unread = []
+    unread = ""
     if reply["cut"]:
         text = whole_sentences(text)
-        unread.append("the vision model's reading was cut off")
+        unread = "the vision model's reading was cut off"
     name = " · ".join(filter(None, (caption, unquote(url.rstrip("/").rpartition("/")[2]))))
-    if not number and data[:1024].lstrip().startswith(b"%PDF-"):
-        number = 1
-    if number:
-        url += f"#page={number}"
-        unread.append(f"this is page {number} alone; add #page=N to the address for another")
     return Page(
         url,
         (say("a reading", chinese_script(context.transcript.question["text"])) + name)[:200],
         text,
-        page_starts=(0,) * (number or 0),  # So a citation gives this page's number.
-        unread="; ".join(unread),
+        unread=unread,
         read_by=vision.backend.name,
     )
 
@@ -57,3 +75,9 @@ def _picture(data: bytes, number: int | None) -> bytes:
     from ..tools.reading.pictures import picture_of  # It is slow to import.
 
     return picture_of(data, number)
+
+
+def _frame(recording: Path | bytes, second: float) -> bytes:
+    from ..tools.reading.pictures import MAX_SIDE_PIXELS
+
+    return _picture(frame_of(recording, second, MAX_SIDE_PIXELS), None)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..agent.shown import Shown, ranges, shown_documents
 from ..core.entries import Call, Entry
-from ..core.evidence import Page
+from ..core.evidence import Page, clock
 from ..core.phrases import in_every_script, say
 from ..core.transcript import Transcript
 from .quotes import quote_lines
@@ -61,6 +61,8 @@ def shown_lines(shown: Shown) -> list[str]:
     line = f"{one_line(shown['title'])} <{shown.get('path') or shown['url']}>"
     if "pages" in shown:
         line += f", p. {shown['pages']}"
+    if "times" in shown:
+        line += f", at {shown['times']}"
     return [line]
 
 
@@ -127,6 +129,10 @@ def quote_text(citation: "Citation") -> str:
     place = f"[{citation['source']}]"
     if citation["page"]:
         place += f" p. {citation['page']}"
+    if "time" in citation:
+        place += f" at {clock(citation['time'])}"
+    if citation.get("recognised"):
+        place += f" ({say('recognised', None)})"
     lines = quote_lines(citation, keeps_lines=citation.get("kind") == "computed" and "formula" not in citation)
     return f"{place} “{' / '.join(lines)}”"
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import accumulate, groupby, pairwise
 from typing import Literal, NamedTuple
 
-from ..core.evidence import Page, Passage
+from ..core.evidence import Page, Passage, clock
 from .headings import structure_of
 from .table_headers import ROW, tables_of
 
@@ -20,6 +20,8 @@ MAX_SENTENCE_BYTES = 700
 MAX_ROW_BYTES = 6000
 MAX_LABEL_BYTES = 100
 HEADING_CHARS = 150
+MAX_SECONDS_APART = 20
+"""Between two pieces of one passage of a recording, so that the passage's time says when its words are said."""
 
 # It begins with one set of characters, which `re` scans for several times as fast as it tries alternatives.
 BOUNDARY = re.compile(
@@ -50,6 +52,16 @@ class Piece(NamedTuple):
 def table_header(passage: Passage) -> str:
     """Return the caption and header rows that a piece of a table is ranked and shown with. They are not in its span."""
     return tables_of(passage.page).header_above(passage.start)
+
+
+def times_between(page: Page, start: int, end: int) -> str:
+    """When the first and the last words of a recording's span begin, as "1:05-1:32". It is empty for other pages."""
+    seconds = [page.time_at(start), page.time_at(max(end - 1, start))]
+    return "-".join(dict.fromkeys(clock(second) for second in seconds if second is not None))
+
+
+def passage_times(passage: Passage) -> str:
+    return times_between(passage.page, passage.start, passage.end)
 
 
 def sentences(text: str) -> Iterator[tuple[int, int]]:
@@ -88,7 +100,8 @@ def _trimmed(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 def split(page: Page) -> list[Passage]:
     """Cut a page into whole paragraphs, items and rows where they are short enough, and otherwise into sentences.
 
-    The passages hold all of the text, in order. None runs past a heading, a rule or the end of a printed page.
+    The passages hold all of the text, in order. None runs past a heading, a rule, the end of a printed page
+    or a long pause in a recording.
     """
     path_at = structure_of(page).path_at
     passages = []
@@ -106,7 +119,8 @@ def _runs(page: Page) -> Iterator[list[Piece]]:
     for piece in _pieces(page):
         after_rule = has_body and run[-1].kind == "rule" and piece.kind != "rule"
         on_new_page = bool(run) and page.page_at(piece.start) != page.page_at(run[-1].start)
-        if on_new_page or after_rule or (piece.kind == "heading" and has_body):
+        after_pause = bool(run) and _seconds_apart(page, run[-1], piece) > MAX_SECONDS_APART
+        if on_new_page or after_pause or after_rule or (piece.kind == "heading" and has_body):
             yield run
             run = []
             has_body = False
@@ -115,6 +129,12 @@ def _runs(page: Page) -> Iterator[list[Piece]]:
             has_body = True
     if run:
         yield run
+
+
+def _seconds_apart(page: Page, before: Piece, after: Piece) -> float:
+    if not page.times:
+        return 0
+    return (page.time_at(after.start) or 0) - (page.time_at(before.end - 1) or 0)
 
 
 def _packed(text: str, run: list[Piece]) -> Iterator[tuple[int, int]]:

@@ -3,12 +3,14 @@
 import csv
 import io
 import re
+from datetime import timedelta
 
 from ...core.phrases import say
-from ...core.state import Result
+from ...core.state import Citation, Result
 from .safety import clean
 
 COLUMNS = ["claim", "quote", "source", "page", "verdict", "number", "title", "partial", "reason", "formula", "path"]
+COLUMNS += ["time", "recognised"]
 # Where lists are separated by semicolons, Excel also starts a cell after each of them, and after each line break.
 FORMULA_START = re.compile(r'(?:\A(?=\s*[=+\-@＝＋－＠])|(?<=[;\n])(?="*[=+\-@＝＋－＠]))')
 # Excel spills what exceeds 32,767 UTF-16 units into new cells, and a character may take two.
@@ -24,6 +26,13 @@ def _cell(value: object) -> str:
     return text
 
 
+def _time(citation: Citation) -> str:
+    """Always with its hours, since a spreadsheet takes 1:23 for an hour and 23 minutes."""
+    if "time" not in citation:
+        return ""
+    return str(timedelta(seconds=int(citation["time"])))
+
+
 def render(result: Result) -> bytes:
     sources = {
         source["id"]: {
@@ -35,7 +44,7 @@ def render(result: Result) -> bytes:
         for source in result["sources"]
     }
     rows: list[dict[str, object]] = [
-        {**citation, "source": "", "number": citation["source"], **sources.get(citation["source"], {})}
+        {**citation, "time": _time(citation), "source": "", "number": citation["source"], **sources.get(citation["source"], {})}
         for citation in result["citations"]
     ]
     rows += [

@@ -3,6 +3,7 @@
 from markdown_it.common.normalize_url import normalizeLink
 from markdown_it.tree import SyntaxTreeNode
 
+from ...core.evidence import clock
 from ...core.phrases import in_every_script
 from ...core.state import Citation, Result, Source, SourceInput
 from ...tools.marks import CHINESE
@@ -56,8 +57,20 @@ def _input(given: SourceInput, words: Words) -> Input:
     return Input(_line(" · ".join(dict.fromkeys(name for name in names if name))), clean(given["text"]).strip())
 
 
+def _place(citation: Citation, words: Words) -> str:
+    parts = []
+    if citation["page"]:
+        parts.append(words.page.format(citation["page"]))
+    if "time" in citation:
+        parts.append(words.time.format(clock(citation["time"])))
+    if citation.get("recognised"):
+        parts.append(words.recognised)
+    return " · ".join(parts)
+
+
 class _Builder:
     def __init__(self, result: Result, words: Words) -> None:
+        self.words = words
         self.citations = result["citations"]
         self.sources = {source["id"]: _listed(source, words) for source in result["sources"]}
 
@@ -107,19 +120,30 @@ class _Builder:
     def _quote(self, citation: Citation) -> Quote:
         source = self.sources[citation["source"]]
         text = clean("\n".join(quote_lines(citation, keeps_lines=bool(source.code))))
-        page = citation["page"]
+        place = _place(citation, self.words)
         verdict = citation["verdict"]
         reason = _line(citation.get("reason", ""))
         formula = _line(citation.get("formula", ""))
         for quote in source.quotes:
-            if (quote.text, quote.page, quote.verdict, quote.reason, quote.formula) == (
-                (text, page, verdict, reason, formula)
+            if (quote.text, quote.place, quote.verdict, quote.reason, quote.formula) == (
+                (text, place, verdict, reason, formula)
             ):
                 return quote
-        place = len(source.quotes) + 1
-        label = f"[{source.id}.{place}{SIGNS[verdict]}]"
+        number = len(source.quotes) + 1
         source.quotes.append(
-            Quote(source.id, text, page, verdict, reason, formula, label, anchor=f"quote_{source.id}_{place}")
+            Quote(
+                source.id,
+                text,
+                citation["page"],
+                verdict,
+                reason,
+                formula,
+                label=f"[{source.id}.{number}{SIGNS[verdict]}]",
+                anchor=f"quote_{source.id}_{number}",
+                time=citation.get("time"),
+                recognised=citation.get("recognised", False),
+                place=place,
+            )
         )
         return source.quotes[-1]
 

@@ -21,6 +21,11 @@ class Quote:
     label: str
     """Such as "[1.2]", for the second quote from source 1."""
     anchor: str
+    time: float | None = None
+    """The second of a recording at which it begins."""
+    recognised: bool = False
+    place: str = ""
+    """Its page or time, and whether it was recognised, in the document's language."""
 
 
 @dataclass

@@ -74,8 +74,8 @@ class _Writer:
         self._bookmark(line, quote.anchor)
         parts.link_to_bookmark(line, line.add_run(quote.label, style), f"to_{quote.anchor}")
         line.add_run(f" {self.words.verdicts[quote.verdict]}", style)
-        if quote.page:
-            line.add_run(f" · {self.words.page.format(quote.page)}", style)
+        if quote.place:
+            line.add_run(f" · {quote.place}", style)
         if quote.reason:
             line.add_run(f" · {quote.reason}", style)
         text = self._paragraph("Note", 1)

@@ -17,6 +17,8 @@ class Words:
     quotes: str
     legend: str
     page: str
+    time: str
+    recognised: str
     partial: str
     missing_font: str
     unfinished: str
@@ -34,6 +36,8 @@ WORDS: dict[Language, Words] = {
         quotes="Quotes",
         legend="The mark 1.2 stands for the second quote from source 1. After it, ? means uncertain and ! unsupported.",
         page="page {}",
+        time="at {}",
+        recognised="machine-recognised, may contain errors",
         partial="Not read in full: ",
         missing_font="Some characters appear as boxes, because the computer that made this file has no font for them. "
         "Install the Noto fonts there and export again, or export to HTML or Word.",
@@ -50,6 +54,8 @@ WORDS: dict[Language, Words] = {
         quotes="引文",
         legend="标记 1.2 表示来源 1 的第二条引文；其后的 ? 表示不确定，! 表示无依据。",
         page="第 {} 页",
+        time="{} 处",
+        recognised="机器识别，可能有误",
         partial="未完整读取：",
         missing_font="生成本文件的电脑缺少字体，部分字符显示为方框。"
         "请安装 Noto 字体后重新导出，或改用 HTML 或 Word 格式。",
@@ -66,6 +72,8 @@ WORDS: dict[Language, Words] = {
         quotes="引文",
         legend="標記 1.2 表示來源 1 的第二條引文；其後的 ? 表示不確定，! 表示無依據。",
         page="第 {} 頁",
+        time="{} 處",
+        recognised="機器辨識，可能有誤",
         partial="未完整讀取：",
         missing_font="產生本檔案的電腦缺少字型，部分字元顯示為方框。"
         "請安裝 Noto 字型後重新匯出，或改用 HTML 或 Word 格式。",

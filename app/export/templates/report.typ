@@ -155,7 +155,7 @@
     [#metadata(none)#label(quote.anchor)]
     context link(query(label("to_" + quote.anchor)).first().location(), quote.label)
     " " + words.verdicts.at(quote.verdict)
-    if quote.page != none { " · " + words.page.replace("{}", str(quote.page)) }
+    if quote.place != "" { " · " + quote.place }
     if quote.reason != "" { " · " + quote.reason }
   }))
   barred(if quote.verdict == "supported" { rule.paint } else { colour }, {
