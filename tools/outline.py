@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..core.errors import ActionError
-from ..core.evidence import Page, clock
+from ..core.evidence import Page, Passage, clock
 from .headings import Heading, headings_of
 from .passages import split, times_between
 
@@ -152,6 +152,12 @@ def time_span(page: Page, first: float, last: float) -> Span:
     start = max(bisect_right(seconds, first, hi=len(seconds) - 1) - 1, 0)
     end = min(max(bisect_right(seconds, last + 1), start + 1), len(seconds) - 1)
     return Span(page.times[start][0], page.times[end][0])
+
+
+def passages_at(page: Page, second: float) -> list[Passage]:
+    """What is said in a recording at that time and just after it."""
+    start, end = time_span(page, second, second + SECONDS_AFTER_A_TIME)
+    return [passage for passage in split(page) if passage.end > start and passage.start < end]
 
 
 def _named_headings(page: Page) -> dict[str, Heading]:

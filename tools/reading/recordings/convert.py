@@ -51,7 +51,9 @@ def convert(source: Path, target: Path) -> None:
 
 class _Weights:
     def __init__(self, source: Path) -> None:
-        self._arrays = {name: array for file in source.glob("model*.safetensors") for name, array in load_file(file).items()}
+        self._arrays = {
+            name: array for file in source.glob("model*.safetensors") for name, array in load_file(file).items()
+        }
 
     def take(self, name: str) -> Any:
         return self._arrays.pop(f"model.{name}").astype(np.float32, copy=False)

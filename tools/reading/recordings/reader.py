@@ -15,7 +15,7 @@ from ....core.evidence import Link, Page, clock
 from ....core.text import well_formed
 from ..isolation import Allowance, isolated
 from ..limits import MAX_FILE_BYTES, MAX_MEMORY_BYTES, over_limit
-from ..recognition import Job, Recognition
+from ..recognition import NOT_YET, Job, Recognition
 from .errors import NoFrames
 from .files import has_media_extra, is_recording, need_media_extra, subtitles_beside
 from .subtitles import read_subtitles
@@ -139,8 +139,8 @@ def _transcribed(path: Path, page: Page, seconds: float, recognition: Recognitio
         return replace(page, unread="; ".join(gaps))
 
     model = recognition.speech_model or DEFAULT_MODEL
-    if recognition.max_new_pieces is not None and not weights.is_fetched(model):
-        raise ActionError("it is a recording, which is transcribed when it is opened")
+    if recognition.max_new_pieces == 0 and not weights.is_fetched(model):
+        raise ActionError(f"its speech is {NOT_YET}")
     folder = weights.model_folder(model)
     with path.open("rb") as file:
         content = hashlib.file_digest(file, "sha256").hexdigest()
@@ -158,7 +158,7 @@ def _transcribed(path: Path, page: Page, seconds: float, recognition: Recognitio
     missed: dict[str, list[Span]] = {}
     for span, value in zip(survey.pieces, recognition.results(job), strict=True):
         if value is None:
-            missed.setdefault("is not transcribed until the recording is opened", []).append(span)
+            missed.setdefault(f"is {NOT_YET}", []).append(span)
         elif isinstance(value, ActionError):
             missed.setdefault(f"is not transcribed ({value})", []).append(span)
         else:
