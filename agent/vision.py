@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
+from ..core.blocking import in_thread
 from ..core.errors import ActionError, WebThinkerError
 from ..core.evidence import Page, clock
 from ..core.language import chinese_script
@@ -37,7 +38,7 @@ async def look_at(context: Context, library: Library, address: str, number: int 
 async def look_at_frame(context: Context, library: Library, address: str, second: float) -> Page:
     """Raises NoFrames if the address is no video's."""
     url, recording = await library.load_recording(address)
-    picture = await asyncio.to_thread(_frame, recording, second)
+    picture = await in_thread(_frame, recording, second)
     page = await _reading(context, url, picture, f"The frame at {clock(second)}")
     return replace(page, url=f"{url}#t={second:g}", times=((0, second),))
 
@@ -78,6 +79,4 @@ def _picture(data: bytes, number: int | None) -> bytes:
 
 
 def _frame(recording: Path | bytes, second: float) -> bytes:
-    from ..tools.reading.pictures import MAX_SIDE_PIXELS
-
-    return _picture(frame_of(recording, second, MAX_SIDE_PIXELS), None)
+    return _picture(frame_of(recording, second), None)

@@ -78,19 +78,19 @@ Samples = NDArray[np.float32]
 
 
 @cache
-def _voice(name: str) -> tuple[Any, dict[str, list[int]]]:
+def _voice(name: str) -> tuple[Any, dict[str, Any]]:
     config = json.loads(Path(hf_hub_download("rhasspy/piper-voices", f"{name}.onnx.json")).read_bytes())
     onnxruntime.set_seed(0)
-    return onnxruntime.InferenceSession(hf_hub_download("rhasspy/piper-voices", f"{name}.onnx")), config[
-        "phoneme_id_map"
-    ]
+    return onnxruntime.InferenceSession(hf_hub_download("rhasspy/piper-voices", f"{name}.onnx")), config
 
 
 def piper(sentence: str, voice: str) -> Samples:
-    session, numbers = _voice(voice)
+    session, config = _voice(voice)
+    numbers = config["phoneme_id_map"]
+    command = ["espeak-ng", "-q", "--ipa", "-v", config["espeak"]["voice"]]
     phonemes = ""
     for clause, mark in re.findall(r"([^,.]+)([,.])", sentence):
-        phonemes += subprocess.check_output(["espeak-ng", "-q", "--ipa", "-v", "en-us", clause], text=True).strip()
+        phonemes += subprocess.check_output([*command, clause], text=True).strip()
         phonemes += f"{mark} "
     symbols = [each for each in unicodedata.normalize("NFD", f"^{phonemes.strip()}") if each in numbers]
     ids = [number for each in symbols for number in numbers[each] + numbers["_"]] + numbers["$"]

@@ -88,7 +88,7 @@ def track_cues(path: Path) -> list[Cue]:
         return in_order(cues)
 
 
-def frame_png(path: Path, second: float, max_side: int) -> bytes:
+def frame_png(path: Path, second: float) -> bytes:
     """The frame that a player shows at that time."""
     with opened(path) as container:
         if not (tracks := _video_tracks(container)):
@@ -109,15 +109,15 @@ def frame_png(path: Path, second: float, max_side: int) -> bytes:
                 if is_late:
                     break
             if shown is not None:
-                return _png(shown, max_side)
+                return _png(shown)
         raise ActionError(f"it has no frame at {clock(second)}")
 
 
-def _png(frame: av.VideoFrame, max_side: int) -> bytes:
+def _png(frame: av.VideoFrame) -> bytes:
     picture: Image.Image = frame.to_image()  # type: ignore[no-untyped-call]
-    picture.thumbnail((max_side, max_side))
     png = BytesIO()
-    picture.rotate(frame.rotation, expand=True).save(png, "PNG")  # Phones store upright films on their side.
+    upright = picture.rotate(frame.rotation, expand=True)  # Phones store upright films on their side.
+    upright.save(png, "PNG", compress_level=1)
     return png.getvalue()
 
 

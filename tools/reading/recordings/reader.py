@@ -54,17 +54,17 @@ def read_recording(data: bytes, url: str, name: str, recognition: Recognition) -
         return _read(path, url, name, recognition)
 
 
-def frame_of(source: Path | bytes, second: float, max_side: int) -> bytes:
+def frame_of(source: Path | bytes, second: float) -> bytes:
     """Return the video's frame at that time, as a PNG."""
     if isinstance(source, bytes):
         if not is_recording(source, Path()):
             raise NoFrames("it is no video")
         with _as_file(source) as path:
-            return frame_of(path, second, max_side)
+            return frame_of(path, second)
     need_media_extra()
     from .container import frame_png
 
-    return isolated(frame_png, source, second, max_side)
+    return isolated(frame_png, source, second)
 
 
 @contextmanager

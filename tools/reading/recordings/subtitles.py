@@ -30,9 +30,7 @@ OPENINGS = {
 NOT_A_CUE = re.compile(r"\n\n(?:NOTE|STYLE|REGION)\b.*(?:\n(?!.*-->).+)*")
 VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]+)>")
 # Other angle brackets and braces are text, as in "x <y".
-MARKUP = re.compile(
-    r"<rt>[^<]*|</?(?:[biuscv]|font|span|lang|ruby|rt)(?:[ .][^<>]*)?>|<[\d:.]+>|\{\\[^{}]*\}", re.IGNORECASE
-)
+MARKUP = re.compile(r"<rt>[^<]*|</?(?:[biuscv]|font|span|lang|ruby|rt)(?:[ .][^<>]*)?>|\{\\[^{}]*\}", re.IGNORECASE)
 LINE_BREAK = re.compile(r"\\N|<br ?/?>")
 
 
@@ -94,7 +92,7 @@ def _as_plain_subrip(text: str, kind: str) -> str:
                 lines.pop()
             lines += ["", "0", " --> ".join(map(_in_full, timing.groups()))]
         else:
-            lines.append(re.sub(rf"<{TIME}>", "", line))
+            lines.append(re.sub(rf"<{TIME}>", "", line).replace(":", "&#58;"))
     return "\n".join([*lines, "", "0"])
 
 

@@ -1,5 +1,6 @@
 """Find speech and transcribe it, with faster-whisper. All of this runs in an isolated process."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -12,10 +13,11 @@ from ....core.language import chinese_script, simplified
 from ....models.embedded.cores import idle_cores
 from ..limits import over_limit
 from .sound import RATE, Piece, pieces_of
-from .transcript import PAUSE_SECONDS, SENTENCE_END, Cue
+from .transcript import PAUSE_SECONDS, Cue
 
 # Whisper invents words for silence and music, so it hears only what Silero's detector takes for speech.
 SPEECH = {"min_speech_duration_ms": 150, "min_silence_duration_ms": 1000, "speech_pad_ms": 300}
+CLAUSE_END = re.compile(r"[.!?,;。！？，；]\W*\Z")
 MAX_COMPRESSION_RATIO = 2.4
 """Text that compresses better is Whisper caught in a loop."""
 
@@ -63,17 +65,17 @@ def transcribe(path: Path, reading: str, model: Path, span: tuple[float, float])
             if segment.compression_ratio > MAX_COMPRESSION_RATIO:
                 unclear = [span]
             else:
-                cues += _sentences(segment.words, piece.start)
+                cues += _clauses(segment.words, piece.start)
     # Whisper writes Mandarin in either script, and changes between them.
     if chinese_script("".join(cue.text for cue in cues)):
         cues = [cue._replace(text=simplified(cue.text)) for cue in cues]
     return {"cues": cues, "unclear": unclear}
 
 
-def _sentences(words: list[Any], zero: float) -> Iterator[Cue]:
+def _clauses(words: list[Any], zero: float) -> Iterator[Cue]:
     first = 0
     for after, word in enumerate(words, 1):
-        if after == len(words) or SENTENCE_END.search(word.word) or words[after].start - word.end > PAUSE_SECONDS:
+        if after == len(words) or CLAUSE_END.search(word.word) or words[after].start - word.end > PAUSE_SECONDS:
             text = "".join(each.word for each in words[first:after]).strip()
             yield Cue(round(zero + float(words[first].start), 2), round(zero + float(word.end), 2), text)
             first = after
