@@ -60,12 +60,12 @@ def subtitles_beside(recording: Path) -> list[Path]:
     return [path for path in paths if path.is_file() and not path.is_symlink()]
 
 
-def recording_stamp(path: Path, speech_model: str | None) -> str:
+def recording_stamp(path: Path) -> str:
     """What the reading of a recording depends on, besides the file itself. It is empty for other files."""
     if path.suffix.lower() not in RECORDING_SUFFIXES:
         return ""
     beside = [(each.name, each.stat().st_ctime_ns, each.stat().st_size) for each in subtitles_beside(path)]
-    return f" {has_media_extra()} {speech_model!a} {beside!a}"
+    return f" {has_media_extra()} {beside!a}"
 
 
 @lru_cache(maxsize=16)

@@ -164,7 +164,7 @@ def _transcribed(path: Path, page: Page, seconds: float, recognition: Recognitio
         else:
             cues += [Cue(*each) for each in value["cues"]]
             if value["unclear"]:
-                missed.setdefault("has speech that could not be made out", []).append(span)
+                missed.setdefault("has speech that could not be made out", []).extend(value["unclear"])
     gaps += [f"{_listed(spans)} {reason}" for reason, spans in missed.items()]
     page = timed_page(page.url, page.title, cues, max(heard, seconds))
     return replace(page, recognised=((0, len(page.text)),), unread="; ".join(gaps))
