@@ -38,7 +38,7 @@ def convert(source: Path, target: Path) -> None:
     spec.config.alignment_heads = generation["alignment_heads"]
     spec.config.lang_ids = sorted(generation.get("lang_to_id", {}).values())
     numbers = Tokenizer.from_file(str(source / "tokenizer.json")).get_vocab()
-    tokens = sorted(numbers, key=numbers.get)
+    tokens = sorted(numbers, key=lambda token: numbers[token])
     tokens += [f"<|{step * SECONDS_PER_TIME_TOKEN:.2f}|>" for step in range(config["vocab_size"] - len(tokens))]
     spec.register_vocabulary(tokens)
 
