@@ -1,6 +1,7 @@
 """Open what a call of `navigate` or `read` names, if the run may."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 from ..core.actions import COMPUTE
 from ..core.entries import Outcome
@@ -8,13 +9,14 @@ from ..core.errors import ActionError, OnlyAPicture
 from ..core.evidence import Page
 from ..tools.computing.tables import describe_tables
 from ..tools.headings import headings_of
-from ..tools.outline import has_pages, outline
+from ..tools.outline import has_pages, outline, seconds_in
+from ..tools.reading.recordings.errors import NoFrames
 from ..tools.reading.secrets.masking import has_masks
-from ..tools.targets import PDF_PAGE, Target
+from ..tools.targets import MOMENT, PDF_PAGE, Target
 from .context import Context
 from .locating import already_read, locate
 from .privacy import NOT_APPROVED, as_shown, can_send_out
-from .vision import look_at
+from .vision import look_at, look_at_frame
 
 
 async def outgoing_address(context: Context) -> str:
@@ -37,7 +39,10 @@ def withheld(context: Context, target: Target, pages: Mapping[str, Page]) -> Out
 async def open_target(context: Context, target: Target, pages: Mapping[str, Page], text_only: bool = False) -> Page:
     """With a vision model, a picture is looked at, and so is one page of a PDF unless it is wanted `text_only`."""
     library = context.library(_as_shown(target))
-    address = PDF_PAGE.sub("", target.url)
+    address = MOMENT.sub("", PDF_PAGE.sub("", target.url))
+    if (moment := MOMENT.search(target.url)) and context.agent.vision_role and not text_only:
+        with suppress(NoFrames):
+            return await look_at_frame(context, library, address, seconds_in(moment[1]))
     number = PDF_PAGE.search(target.url)
     caption = next((each.text for page in pages.values() for each in page.figures if each.url == target.url), "")
     if number and context.agent.vision_role and not text_only:

@@ -6,6 +6,7 @@ from typing import NotRequired
 from typing_extensions import TypedDict
 
 from ..core.evidence import Page, PassageRef
+from ..tools.passages import times_between
 
 MAX_OUTPUT_CHARS = 1500
 
@@ -16,6 +17,8 @@ class Shown(TypedDict):
     path: NotRequired[str]
     pages: NotRequired[str]
     """Those of a PDF that were shown, such as "3, 48–50"."""
+    times: NotRequired[str]
+    """The stretch of a recording in which the passages lie, such as "1:05-3:40"."""
     output: NotRequired[str]
     """Of a computation."""
 
@@ -41,6 +44,9 @@ def _shown(page: Page, passages: list[PassageRef]) -> Shown:
             numbers.update(range(first, last + 1))
     if numbers:
         shown["pages"] = ranges(numbers)
+    if page.times:
+        start = min(ref["start"] for ref in passages)
+        shown["times"] = times_between(page, start, max(ref["end"] for ref in passages))
     return shown
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import jinja2
 
 from ..core.actions import MAX_CALLS
-from ..tools.passages import table_header
+from ..tools.passages import passage_times, table_header
 
 # This matches the first character of our own tags, and of the tokens of the chat templates in common use.
 CONTROL_TOKEN = re.compile(
@@ -41,7 +41,7 @@ def templates_in(*folders: Path) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"body": _body, "table_header": table_header, "site": _site}
+    templates.filters |= {"body": _body, "table_header": table_header, "times": passage_times, "site": _site}
     templates.globals |= {"title_chars": TITLE_CHARS, "max_calls": MAX_CALLS}
     return templates
 

@@ -67,7 +67,7 @@ READ = Action(
     'A folder is read as its list of documents, and "." is the corpus.',
     _schema(
         "target",
-        part='A heading, "pages 48-50" or "outline". Without one, it goes on after what you last read',
+        part='A heading, "pages 48-50", "12:00-15:00" or "outline". Without one, it goes on after what you last read',
         collect="To sum up or comb a long text: what to note. All of it is then read for you, and you get the notes",
     ),
     node="read",

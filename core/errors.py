@@ -31,6 +31,10 @@ class OnlyAPicture(ActionError):
     """An image or a scan, which a vision model could read."""
 
 
+class NotNow(ActionError):
+    """The document is not at fault, so it is worth trying again later."""
+
+
 @contextmanager
 def needs_extra(extra: str, what: str) -> Iterator[None]:
     """Around the import of an optional part."""

@@ -62,6 +62,7 @@ PHRASES = {
         "注意：简短答案没有来源，它引用的段落并不存在。",
     ),
     "partial": ("Not read in full: ", "未完整读取："),
+    "recognised": ("machine-recognised", "机器识别"),
     "unchecked": ("Not checked: ", "未核实："),
     "beyond": (
         "anything beyond the cited passages; the list may be incomplete.",

@@ -52,6 +52,9 @@ class Settings:
     aux_extra_body: str | None = _option("model", "JSON", "further fields of each request to --aux-base-url")
     vision_model: str | None = _option("model", "NAME", "the model that reads figures and scans")
     vision_base_url: str | None = _option("model", "URL", "the server of that model, if it is another")
+    speech_model: str | None = _option(
+        "model", "NAME", "the Whisper that transcribes: a hub repository or a folder (default: openai/whisper-small)"
+    )
     vllm: bool | None = _option("model", "switch", "serve the model with a local vLLM for this run")
     protocol: ProtocolName | None = _option("model", "choice", "how the model writes actions", choices=ProtocolName)
     small: bool | None = _option(
@@ -268,7 +271,7 @@ def own_values() -> dict[str, Any]:
     if not os.path.isfile(path):  # noqa: PTH113 - a service may not be allowed into its user's folder
         return {}
     values = SettingsFile(path).values
-    for name in (*MODELS, "rerank_model"):
+    for name in (*MODELS, "rerank_model", "speech_model"):
         if values.get(name, "").startswith("."):
             values[name] = str(path.parent / values[name])
     return values

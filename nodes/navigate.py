@@ -12,12 +12,12 @@ from ..core.entries import Outcome
 from ..core.errors import ActionError
 from ..core.evidence import Page, Passage, passage_key
 from ..core.transcript import Transcript
-from ..tools.outline import page_span, size_of
+from ..tools.outline import page_span, passages_at, seconds_in, size_of
 from ..tools.passages import split
 from ..tools.ranking.ranker import Candidate
 from ..tools.ranking.selection import select, select_of_each
 from ..tools.reading.recognition import NOT_YET
-from ..tools.targets import PDF_PAGE, Target
+from ..tools.targets import MOMENT, PDF_PAGE, Target
 
 # How many times the links of a search are shown: for an opened page, and for one that has little else.
 MORE_LINKS = 2
@@ -84,6 +84,8 @@ def _passages(context: Context, target: Target, page: Page, before_pressing: Pag
     asked = PDF_PAGE.search(target.url)
     if asked and page.page_starts and not page.read_by:
         return first_that_fit(_whole_page(page, int(asked[1])), context.budget.part_bytes(context.parallel_calls))
+    if page.times and not page.read_by and (moment := MOMENT.search(target.url)):
+        return passages_at(page, seconds_in(moment[1]))
 
     transcript = context.transcript
     # The last query may be in the page's language where the question is not.

@@ -12,11 +12,11 @@ from ..agent.locating import locate, named_passage
 from ..agent.opening import can_compute, has_seen_outline, open_target, outline_for, withheld
 from ..core.entries import Outcome, Stretch
 from ..core.errors import ActionError
-from ..core.evidence import Page, Passage
+from ..core.evidence import Page, Passage, clock
 from ..tools.folders import documents_named, folder_named, folder_page
-from ..tools.outline import Part, Span, find_part, has_pages, places, size_of
+from ..tools.outline import Part, Span, find_part, has_pages, places, seconds_in, size_of
 from ..tools.passages import split, table_header
-from ..tools.targets import PDF_PAGE
+from ..tools.targets import MOMENT, PDF_PAGE
 
 OUTLINE = "outline"
 OUTLINE_CHARS = 2500
@@ -30,12 +30,14 @@ async def read(context: Context) -> Outcome:
     if number := PDF_PAGE.search(written):
         name = name or f"page {number[1]}"
     try:
-        page = await _open(context, PDF_PAGE.sub("", written))
+        page = await _open(context, MOMENT.sub("", PDF_PAGE.sub("", written)))
     except ActionError as error:
         raise ActionError(f"cannot read {written[:200]}: {error}") from error
     if not isinstance(page, Page):
         return page
 
+    if page.times and (moment := MOMENT.search(written)):
+        name = name or clock(seconds_in(moment[1]))
     if name.casefold() == OUTLINE:
         outline = await asyncio.to_thread(_outline_page, context, page)
         return await reading_outcome(context, [page, outline], split(outline))

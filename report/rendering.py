@@ -8,7 +8,7 @@ from itertools import count
 from textwrap import indent
 from urllib.parse import quote
 
-from ..core.evidence import Page
+from ..core.evidence import Page, clock
 from ..core.language import Script
 from ..core.markdown import REPORT_TEX, inline_verbatim, masked
 from ..core.phrases import say
@@ -191,8 +191,13 @@ def listed(source: Source, script: Script | None = None, citations: Sequence[Cit
     line = f"- [{source['id']}] {title}"
     if (path := source.get("path")) and path != source["title"]:
         line += f", {literal(path)}"
-    if pages := sorted({each["page"] for each in citations if each["source"] == source["id"] and each["page"]}):
+    own = [each for each in citations if each["source"] == source["id"]]
+    if pages := sorted({each["page"] for each in own if each["page"]}):
         line += f", p. {', '.join(map(str, pages))}"
+    for second in sorted({int(each["time"]) for each in own if "time" in each}):
+        line += f", {clock(second)}"
+    if any(each.get("recognised") for each in own):
+        line += f", {say('recognised', script)}"
     if source["date"]:
         line += f" ({literal(source['date'])})"
     if partial := source.get("partial"):

@@ -93,6 +93,8 @@ def stored_values(settings: Settings) -> dict[str, Any]:
             values[role] = str(Path(values[role]).absolute())
     if settings.rerank_model and not settings.rerank_base_url and not REPOSITORY.fullmatch(settings.rerank_model):
         values["rerank_model"] = str(Path(settings.rerank_model).expanduser().absolute())
+    if settings.speech_model and Path(settings.speech_model).is_dir():
+        values["speech_model"] = str(Path(settings.speech_model).absolute())
     return {name: value for name, value in values.items() if name not in NOT_STORED}
 
 

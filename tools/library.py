@@ -5,7 +5,9 @@ import logging
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple, Self
+from urllib.parse import urlsplit
 
 from langchain_core.retrievers import BaseRetriever
 
@@ -21,6 +23,8 @@ from .engines.corpus import Corpus
 from .engines.merging import Found, search_all
 from .engines.retriever import Retriever
 from .fetching import Download, Fetcher, Refused
+from .fetching.deadline import Deadline
+from .fetching.errors import LargeRecording
 from .fetching.late import StillLoading, download_or_defer, news_of
 from .omissions import left_out_notes
 from .ranking.ranker import Candidate
@@ -28,11 +32,14 @@ from .reading.documents import read_document
 from .reading.html.bot_checks import BotCheck
 from .reading.links import without_credentials
 from .reading.recognition import Recognition, cached_in
+from .reading.recordings.files import is_recording, need_media_extra
 from .scope import Scope
 from .within import Place
 
 log = logging.getLogger(__name__)
 PAGE_SECONDS = 30
+RECORDING_SECONDS = 600
+MAX_RECORDING_DOWNLOAD_BYTES = 500_000_000
 # Beyond these limits, a result's snippet stands in for its page.
 RESULT_SECONDS = 6
 RENDERED_RESULT_SECONDS = 10
@@ -189,7 +196,7 @@ class Library:
         elif pressed:
             page = await self.browser.render(target, pressed)
         else:
-            page = await _read(await self._download(target, PAGE_SECONDS), self.recognition)
+            page = await _read(await self._download_to_open(target), self.recognition)
             page = await self._with_scripts_run(page, target, math.inf)
         if not self.scope.has_date(page.date):
             raise ActionError(f"it is dated {page.date}, outside the dates that the user asked for")
@@ -202,6 +209,14 @@ class Library:
         download = await self._download(target, PAGE_SECONDS)
         return download.url, download.body
 
+    async def load_recording(self, target: str) -> tuple[str, Path | bytes]:
+        """Its address, and its file or its bytes."""
+        if corpus := self._corpus_for(target):
+            path = await corpus.recording(target)
+            return path.as_uri(), path
+        download = await self._download_to_open(target)
+        return download.url, download.body
+
     def _corpus_for(self, target: str) -> Corpus | Corpora | None:
         """None for an address on the web, if that may be read."""
         if self.corpus and (target.startswith("file:") or "://" not in target):
@@ -209,6 +224,20 @@ class Library:
         if self.closed:
             raise Refused(WEB_IS_CLOSED)
         return None
+
+    async def _download_to_open(self, url: str) -> Download:
+        """A recording that was asked for by name may be larger and take longer than a document."""
+        try:
+            return await self._download(url, PAGE_SECONDS)
+        except LargeRecording:
+            await in_thread(need_media_extra)
+        log.info("Downloading the recording %s", without_credentials(url))
+        download = await self.fetcher.fetch(url, Deadline(RECORDING_SECONDS), MAX_RECORDING_DOWNLOAD_BYTES)
+        if self.downloads is not None:
+            self.downloads.add(download.url)
+        if not is_recording(download.body, PurePosixPath(urlsplit(download.url).path)):
+            raise ActionError("it is too large for a document, and is no recording")
+        return download
 
     async def _download(self, url: str, seconds: float) -> Download:
         # The addresses of late downloads are stored with the run, so one with a password is never among them.
@@ -269,7 +298,7 @@ def open_library(settings: Settings, retriever: BaseRetriever | None = None) -> 
     else:
         web = web_engines(settings)
     fetcher = Fetcher(settings, web=bool(web))
-    recognition = replace(cached_in(settings.folder), max_new_pieces=MAX_PIECES_PER_OPENING)
+    recognition = replace(cached_in(settings.folder, settings.speech_model), max_new_pieces=MAX_PIECES_PER_OPENING)
     is_private = settings.private is not False
     return Library(web, corpus, fetcher, Browser(settings, fetcher), Scope.of(settings), recognition, is_private)
 
@@ -277,4 +306,5 @@ def open_library(settings: Settings, retriever: BaseRetriever | None = None) -> 
 def reading_library(settings: Settings) -> Library:
     """It opens addresses, whatever engines and corpus are configured."""
     fetcher = Fetcher(settings)
-    return Library((), None, fetcher, Browser(settings, fetcher), Scope.of(settings), cached_in(settings.folder))
+    recognition = cached_in(settings.folder, settings.speech_model)
+    return Library((), None, fetcher, Browser(settings, fetcher), Scope.of(settings), recognition)

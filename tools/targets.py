@@ -13,6 +13,8 @@ ADDRESS = re.compile(r"\b[a-zA-Z][\w+.-]{1,20}://\S+|\Afile:\S+")
 WEB_ADDRESS = re.compile(r"https?://[!#-;=?-~]+")
 BARE_HOST = re.compile(r"(?:[\w-]+\.)+[a-z]{2,}(?::\d+)?(?=/|\Z)")
 PDF_PAGE = re.compile(r"#page=(\d{1,6})\Z")
+MOMENT = re.compile(r"#t=(\d{1,6}(?::\d\d){0,2}(?:\.\d+)?)s?\Z")
+"""A time in a recording, as 83 or 1:23."""
 ROUTE = re.compile("#[/!]")
 """A fragment by which a page's scripts choose what to show."""
 FILE_SUFFIXES = (*SUFFIXES, ".png", ".jpg", ".jpeg", ".gif", ".webp", ".tif", ".tiff")
@@ -20,7 +22,7 @@ FILE_SUFFIXES = (*SUFFIXES, ".png", ".jpg", ".jpeg", ".gif", ".webp", ".tif", ".
 
 class Target(NamedTuple):
     url: str
-    """An address, or a path in the corpus. It ends in #page=N for that page of a PDF as a picture."""
+    """An address, or a path in the corpus. It ends in #page=N for that page of a PDF as a picture, or in #t=83."""
     pressed: tuple[str, ...] = ()
 
 
@@ -62,9 +64,9 @@ def resolve(target: str, groups: Sequence[Sequence[Named]]) -> Target:
         url = written[0]
         if target[: written.start()].endswith(("(", "<")):
             url = url.removesuffix(")").removesuffix(">")
-        if not written.start() and target.lower().endswith(FILE_SUFFIXES):
+        if not written.start() and MOMENT.sub("", target).lower().endswith(FILE_SUFFIXES):
             url = target  # A file's name may have spaces.
-        if not (PDF_PAGE.search(url) or ROUTE.search(url)):
+        if not (PDF_PAGE.search(url) or MOMENT.search(url) or ROUTE.search(url)):
             url = url.partition("#")[0]
         return Target(url)
     kind, label = label_of(target)
@@ -105,7 +107,7 @@ def _loosely(label: str, named: Sequence[Named]) -> Target | None:
 def _as_a_path(target: str, named: Sequence[Named]) -> Target | None:
     written = target.partition("#")[0]
     page = ""
-    if found := PDF_PAGE.search(target):
+    if found := PDF_PAGE.search(target) or MOMENT.search(target):
         page = found[0]
     path = "/" + written.lstrip("./")
     if url := next((each.url for _, each in named if path != "/" and each.url.endswith(path)), ""):

@@ -288,7 +288,7 @@ def test_csv_has_a_row_for_each_claim(write):
     path = write(".csv", uncited=["It cost 3 million."])
     table = rows(path)
     assert path.read_bytes().startswith(
-        b"\xef\xbb\xbfclaim,quote,source,page,verdict,number,title,partial,reason,formula,path\r\n"
+        b"\xef\xbb\xbfclaim,quote,source,page,verdict,number,title,partial,reason,formula,path,time,recognised\r\n"
     )
     assert len(table) == 6
     assert table[1][:7] == ["A claim.", "It takes 200.", "http://example.org/a", "", "supported", "1", "Norvik ferries"]

@@ -50,14 +50,17 @@ class Corpora:
 
     name = "The collections"
 
-    def __init__(self, collections: Collections, chosen: Sequence[str], folder: Path | None) -> None:
+    def __init__(
+        self, collections: Collections, chosen: Sequence[str], folder: Path | None, speech_model: str | None = None
+    ) -> None:
+        self._speech_model = speech_model
         self.url = collections.folder.as_uri()
         self._collections = collections
         self._ids = list(dict.fromkeys(map(collections.id_of, chosen)))
         self._corpora: dict[str, Corpus] = {}
         self._of_folder: Member | None = None
         if folder:
-            self._of_folder = Member(f"{folder.name or 'corpus'}/", Corpus(folder, collections.home))
+            self._of_folder = Member(f"{folder.name or 'corpus'}/", Corpus(folder, collections.home, speech_model))
 
     async def search(self, query: str, limit: int, intent: str = "", scope: Scope | None = None) -> list[Hit]:
         """Scores of two indexes cannot be compared, so the members take turns. The ranker then judges the passages."""
@@ -86,6 +89,10 @@ class Corpora:
     async def load(self, target: str) -> tuple[str, bytes]:
         member, own_target = await self._holder_of(target)
         return await member.corpus.load(own_target)
+
+    async def recording(self, target: str) -> Path:
+        member, own_target = await self._holder_of(target)
+        return await member.corpus.recording(own_target)
 
     async def listing(self) -> Listing:
         whole = Listing([], [])
@@ -125,7 +132,9 @@ class Corpora:
         members = []
         for collection in self._present():
             if collection.id not in self._corpora:
-                self._corpora[collection.id] = corpus_of_collection(collection, self._collections.home)
+                self._corpora[collection.id] = corpus_of_collection(
+                    collection, self._collections.home, self._speech_model
+                )
             members.append(Member(f"{collection.name}/", self._corpora[collection.id]))
         if member := self._of_folder:
             while folded(member.prefix) in [folded(each.prefix) for each in members]:
@@ -152,8 +161,8 @@ class Corpora:
         return holders[0], target
 
 
-def corpus_of_collection(collection: Collection, home: Path) -> Corpus:
-    corpus = Corpus(collection.files, home)
+def corpus_of_collection(collection: Collection, home: Path, speech_model: str | None = None) -> Corpus:
+    corpus = Corpus(collection.files, home, speech_model)
     corpus.name = collection.name  # Messages reach the page's users, who know no folder of the server.
     return corpus
 
@@ -161,7 +170,7 @@ def corpus_of_collection(collection: Collection, home: Path) -> Corpus:
 def corpus_for(settings: Settings) -> Corpus | Corpora | None:
     """All the documents that a run with these settings may read."""
     if settings.collection:
-        return Corpora(Collections(settings.folder), settings.collection, settings.corpus)
+        return Corpora(Collections(settings.folder), settings.collection, settings.corpus, settings.speech_model)
     if settings.corpus:
-        return Corpus(settings.corpus, settings.folder)
+        return Corpus(settings.corpus, settings.folder, settings.speech_model)
     return None

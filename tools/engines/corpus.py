@@ -18,11 +18,13 @@ from filelock import FileLock, Timeout
 
 from ...core.blocking import in_thread
 from ...core.database import connect
-from ...core.errors import ActionError, OnlyAPicture, UsageError, WebThinkerError
+from ...core.errors import ActionError, NotNow, OnlyAPicture, UsageError, WebThinkerError
 from ...core.evidence import Page
 from ...core.ownership import protect_home
 from ..reading.documents import file_bytes, local_path
 from ..reading.formats import DOCUMENT_SUFFIXES
+from ..reading.recordings.errors import NoFrames
+from ..reading.recordings.files import is_recording_file
 from ..reading.secrets.masking import has_masks
 from ..scope import Scope
 from ..terms import terms
@@ -89,7 +91,7 @@ class Listing(NamedTuple):
 
 
 class Corpus:
-    def __init__(self, folder: Path, home: Path) -> None:
+    def __init__(self, folder: Path, home: Path, speech_model: str | None = None) -> None:
         if not folder.is_dir():
             problem = "does not exist"
             if folder.exists():
@@ -100,8 +102,10 @@ class Corpus:
         self._root = self._folder.root
         self.url = self._root.as_uri()
         self._index = index_path(home, self._root)
-        self.recognition = recognition_of(self._index)
+        self.recognition = replace(recognition_of(self._index), speech_model=speech_model)
         self._readers = readers_stamp()
+        self._postponed: dict[bytes, str] = {}
+        """The stamps of files that are not at fault. They are not stored, so the next process tries again."""
         self._home = home
         self._scanned: float | None = None
         self._files = 0
@@ -134,6 +138,13 @@ class Corpus:
         """The address and the bytes of a file that `open` would accept, or of a picture."""
         path = await in_thread(self._find, target)
         return path.as_uri(), await in_thread(self._unmasked_bytes, path)
+
+    async def recording(self, target: str) -> Path:
+        """For its frames. A recording may be too large to load."""
+        path = await in_thread(self._find, target)
+        if not await in_thread(is_recording_file, path):
+            raise NoFrames("it is no video")
+        return path
 
     async def unreadable(self, query: str, among: Container[str] | None = None) -> list[Problem]:
         """A few files that are not or only partly read, those that the query names first."""
@@ -175,7 +186,7 @@ class Corpus:
                 return  # another run has just done it
             with self._connect() as db:
                 db.execute("insert or ignore into about values ('folder', ?)", (os.fsencode(self._root),))
-                known = dict(db.execute("select path, stamp from files"))
+                known = dict(db.execute("select path, stamp from files")) | self._postponed
             present = {
                 path: Entry(f"{self._readers} {stamp}", problem) for path, (stamp, problem) in self._folder.entries()
             }
@@ -203,6 +214,7 @@ class Corpus:
 
     def _reading(self, path: bytes, entry: Entry | None) -> Page | str | None:
         """The file's page, or why it has none, or None if the file is gone."""
+        self._postponed.pop(path, None)
         if entry is None:
             return None
         if entry.problem:
@@ -210,6 +222,8 @@ class Corpus:
         try:
             page = self._read_file(path)
         except ActionError as error:
+            if isinstance(error, NotNow):
+                self._postponed[path] = entry.stamp
             return str(error)
         if page.text.strip():
             return page
@@ -225,6 +239,8 @@ class Corpus:
                 remove_file(db, path)
                 if isinstance(reading, Page):
                     add_document(db, path, stamps[path], reading)
+                elif path in self._postponed:
+                    add_problem(db, path, "", str(reading))
                 elif reading is not None:
                     add_problem(db, path, stamps[path], reading)
             note_change(db)

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from ...core.errors import ActionError
 from ...core.evidence import Page
-from ..reading.documents import file_bytes, read_document
+from ..reading.documents import file_bytes, read_document, read_file
 from ..reading.formats import DOCUMENT_SUFFIXES, kind_of
 from ..reading.recognition import UNSTORED, Recognition
+from ..reading.recordings.files import is_recording_file, recording_stamp
 from ..reading.secrets.masking import masked
 
 SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx", "__pycache__")
@@ -72,13 +73,16 @@ class Folder:
                 return None
             if not path.is_file():
                 return Entry("special", "it is no regular file")
+            rest = recording_stamp(path)
         except OSError as error:
             return Entry("closed", str(error.strerror))
-        return Entry(f"{stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_size}")
+        return Entry(f"{stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_size}{rest}")
 
 
 def read_admitted(path: Path, recognition: Recognition = UNSTORED) -> Page:
     """The file's text, with its secrets masked."""
+    if is_recording_file(path):
+        return read_file(path, recognition)
     data = file_bytes(path)
     page = read_document(data, path.as_uri(), recognition=recognition)
     safe = masked(page, path.resolve())
@@ -93,7 +97,7 @@ def read_admitted(path: Path, recognition: Recognition = UNSTORED) -> Page:
 
 
 def _is_structured(page: Page, source: bytes) -> bool:
-    return page.text.startswith("| ") or bool(JSON_OR_HTML.match(source))
+    return bool(page.times) or page.text.startswith("| ") or bool(JSON_OR_HTML.match(source))
 
 
 def _is_prose(text: str) -> bool:

@@ -8,6 +8,8 @@ from dataclasses import replace
 import httpx
 
 from ...core.errors import ActionError
+from ..reading.recordings.files import RECORDING_SUFFIXES
+from .errors import LargeRecording
 from .messages import Ask
 from .threads import in_thread
 
@@ -24,13 +26,14 @@ OPENING_SECONDS = 1
 async def read_body(response: httpx.Response, ask: Ask) -> bytes:
     declared = response.headers.get("content-length", "")
     if declared.isdecimal():
-        _check_size(int(declared), ask)
+        _check_sent_size(int(declared), response, ask)
     layers = _layers(response)
     body = bytearray()
     async for chunk in response.aiter_raw():  # httpx would decompress a chunk whole, however large it grew
         body += chunk
         if len(body) > ask.limit:
             break
+    _check_sent_size(len(body), response, ask)
     data = bytes(body)
     for _ in range(layers):
         _check_size(len(data), ask)
@@ -45,6 +48,14 @@ async def read_opening(response: httpx.Response, ask: Ask) -> bytes:
         async with asyncio.timeout(OPENING_SECONDS):
             return await read_body(response, replace(ask, limit=OPENING_BYTES, cut_at_limit=True))
     return b""
+
+
+def _check_sent_size(size: int, response: httpx.Response, ask: Ask) -> None:
+    kind = response.headers.get("content-type", "").lower()
+    is_recording = kind.startswith(("audio/", "video/")) or ask.url.path.lower().endswith(RECORDING_SUFFIXES)
+    if is_recording and size > ask.limit and not ask.cut_at_limit:
+        raise LargeRecording(f"it is a recording of over {ask.limit / 1_000_000:g} MB, which is the limit here")
+    _check_size(size, ask)
 
 
 def _check_size(size: int, ask: Ask) -> None:

@@ -11,5 +11,9 @@ class HeldBack(Refused):
     """The site has asked for a longer pause than the download can wait."""
 
 
+class LargeRecording(ActionError):
+    """It is over the limit of its request, which whoever opens it may raise."""
+
+
 class TooManyRedirects(ActionError):
     pass

@@ -20,7 +20,7 @@ from .errors import HeldBack, Refused, TooManyRedirects
 from .guard import Guard, Route
 from .hosts import host_of
 from .jats import article_as_html
-from .messages import Ask, Reply
+from .messages import MAX_DOWNLOAD_BYTES, Ask, Reply
 from .revalidation import through_cache
 from .robots import check_robots
 from .threads import in_thread
@@ -51,10 +51,10 @@ class Fetcher:
     async def download(self, url: str, seconds: float = 30) -> Download:
         return await self.fetch(url, Deadline(seconds))
 
-    async def fetch(self, url: str, deadline: Deadline) -> Download:
+    async def fetch(self, url: str, deadline: Deadline, max_bytes: int = MAX_DOWNLOAD_BYTES) -> Download:
         """Like `download`, for a caller that watches the deadline."""
         with _failures_in_words(deadline):
-            reply = await self._follow(self._cached, deadline, Ask(httpx.URL(url)))
+            reply = await self._follow(self._cached, deadline, Ask(httpx.URL(url), limit=max_bytes))
         if not self._has_contact and contact.asks_for_contact(reply):
             raise Refused(f"{reply.status}; {contact.ADVICE}")
         if not reply.head.is_success:

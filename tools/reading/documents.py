@@ -17,12 +17,15 @@ from .isolation import isolated
 from .json_text import read_json
 from .limits import MAX_FILE_BYTES, check_length, over_limit
 from .recognition import UNSTORED, Recognition
+from .recordings.files import RECORDING_SUFFIXES, is_recording, is_recording_file
+from .recordings.reader import read_recording, read_recording_file
+from .recordings.subtitles import SUBTITLE_SUFFIXES, read_subtitles
 from .scans.reader import read_pdf_with_scans, read_picture
 from .secrets.masking import masked
 from .tables.delimited import read_delimited, read_head
 from .text import read_text
 
-SUFFIXES = (*formats.DOCUMENT_SUFFIXES, *formats.PICTURE_SUFFIXES)
+SUFFIXES = (*formats.DOCUMENT_SUFFIXES, *formats.PICTURE_SUFFIXES, *SUBTITLE_SUFFIXES, *RECORDING_SUFFIXES)
 TITLE_CHARS = 200
 PROLOGUE = rb"\s*(?:(?:<\?xml[^>]*>|<!--(?>.*?-->))\s*)*+"
 WHOLE_HTML = re.compile(PROLOGUE + rb"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE | re.DOTALL)
@@ -37,6 +40,8 @@ def read_document(
     path = PurePosixPath(unquote(address.path))
     name = path.stem or address.netloc
     suffix = path.suffix.lower()
+    if is_recording(data, path):
+        return read_recording(data, url, name, recognition)
     match formats.kind_of(data):
         case "picture":
             page = read_picture(data, url, name, recognition)
@@ -86,7 +91,7 @@ def _read_textual(data: bytes, url: str, name: str, suffix: str, content_type: s
     if is_long_table and url.startswith("file:") and (page := read_head(text, url, name)):
         return page
     check_length(len(text))
-    if page := read_json(text, url, name):
+    if page := read_subtitles(text, url, name, suffix) or read_json(text, url, name):
         return page
     if said_html and HTML_TAG.search(text):
         return read_html(text, url, name)
@@ -102,6 +107,8 @@ def local_path(url: str) -> Path:
 
 
 def read_file(path: Path, recognition: Recognition = UNSTORED) -> Page:
+    if is_recording_file(path):
+        return masked(read_recording_file(path, recognition), path.resolve())
     return masked(read_document(file_bytes(path), path.absolute().as_uri(), recognition=recognition), path.resolve())
 
 

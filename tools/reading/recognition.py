@@ -51,6 +51,7 @@ class Recognition:
     """Where the pieces are stored."""
     max_new_pieces: int | None = None
     """For each document. A search cannot wait for a long one, and opening it goes on from there."""
+    speech_model: str | None = None
 
     def results(self, job: Job) -> Iterator[Any | ActionError | None]:
         """Yield each piece's value, or the error that it met, or None if it is past `max_new_pieces`."""
@@ -109,9 +110,9 @@ def _connect(file: Path) -> Iterator[sqlite3.Connection]:
         yield db
 
 
-def cached_in(home: Path) -> Recognition:
+def cached_in(home: Path, speech_model: str | None = None) -> Recognition:
     """For whatever is not in a corpus, whose pieces are stored beside its index."""
-    return Recognition(home / "cache" / f"recognised-v{FORMAT}.sqlite")
+    return Recognition(home / "cache" / f"recognised-v{FORMAT}.sqlite", speech_model=speech_model)
 
 
 UNSTORED = Recognition()

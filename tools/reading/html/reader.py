@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 from ....core.evidence import Link, Page
 from ..links import absolute
 from ..notation import with_unread_formulas
+from ..recordings.players import player_links
 from ..titles import opening_title, real_title
 from .bot_checks import BotCheck, bot_check_in
 from .content import drop_boilerplate
@@ -61,6 +62,7 @@ def _page(tree: LexborHTMLParser, elements: list[Element], url: str, name: str) 
     date = published(tree, elements, text, offsets)
     if not text:
         text, found = _as_list(found, links([each for each in elements if not each.hidden], offsets, url, base))
+    found += player_links(tree, url, base)
     return Page(
         url,
         _title(tree, elements) or opening_title(text) or name,
