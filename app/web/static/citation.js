@@ -1,14 +1,24 @@
-// A citation's mark, and the card that it opens.
+// A citation's mark, and the panel that it opens beside the text, or over it on a narrow screen.
 
+import { currentRun } from "./address.js";
 import { byId, h, render } from "./dom.js";
+import { closeSource, openSource } from "./evidence.js";
+import { say } from "./evidence-language.js";
 import { languageOf, words } from "./language.js";
 import { isOnTheWeb, link, place } from "./links.js";
+import { post, runPath } from "./server.js";
 
 const WORST_FIRST = ["unsupported", "uncertain", "supported"];
 const SIGNS = { supported: "", uncertain: "?", unsupported: "!" };
-const GAP = 10;
-const card = byId("citation");
+const panel = byId("citation");
+const narrow = matchMedia("(width < 58rem)");
+/** What has the focus back when the panel closes. */
 let opener = null;
+/** The citation that is open, and which of its mark's quotes. */
+let cited = null;
+let chosen = 0;
+/** The inputs that were opened from a computation, the latest last. */
+let trail = [];
 
 export function mark(source, quotes, chinese) {
   const verdict = WORST_FIRST.find((each) => quotes.some((quote) => quote.verdict === each));
@@ -23,8 +33,8 @@ export function mark(source, quotes, chinese) {
   return h("button", attributes, `${source.id}${SIGNS[verdict]}`);
 }
 
-export function sourceLine(source, chinese, open = false) {
-  if (source.code) return computation(source, chinese, open);
+export function sourceLine(source, chinese) {
+  if (source.code) return computation(source, chinese);
   const title = source.title || source.path || source.url;
   return h("span", { class: "source" },
     h("span", { lang: languageOf(title, chinese) }, link(source.url, title)),
@@ -33,8 +43,8 @@ export function sourceLine(source, chinese, open = false) {
     source.partial && h("small", { class: "partial" }, words.partial(source.partial)));
 }
 
-function computation({ code, output, inputs }, chinese, open) {
-  return h("details", { class: "source computation", open },
+function computation({ code, output, inputs }, chinese) {
+  return h("details", { class: "source computation" },
     h("summary", {}, words.computation),
     h("pre", {}, h("code", {}, code)),
     output && [h("small", {}, words.output), h("pre", {}, h("samp", {}, output))],
@@ -47,65 +57,171 @@ function computation({ code, output, inputs }, chinese, open) {
 }
 
 function toggle({ currentTarget }) {
-  const same = currentTarget === opener;
-  closeCitation();
-  if (same) return;
-  opener = currentTarget;
+  if (currentTarget === opener) return closeCitation();
+  open(currentTarget, 0);
+  panel.focus({ preventScroll: true });
+}
+
+/** Opens a document that no citation leads to. `path` is that of its routes. */
+export function openDocument(button, source, path) {
+  show(button, { source, quotes: [], path });
+  panel.focus({ preventScroll: true });
+}
+
+function open(button, quote) {
+  chosen = quote;
+  show(button, button.cited);
+}
+
+function show(button, what) {
+  if (opener) opener.ariaExpanded = null;
+  opener = button;
   opener.ariaExpanded = "true";
-  card.open = true;
-  refreshCitation();
-  card.scrollTop = 0;
-  card.focus({ preventScroll: true });
-  // On a phone the card rises from the bottom, and may hide the claim that it is about.
-  const covered = opener.getBoundingClientRect().bottom + 2 * GAP - card.getBoundingClientRect().top;
-  if (getComputedStyle(card).position !== "fixed") card.scrollIntoView({ block: "nearest" });
-  else if (covered > 0) scrollBy(0, covered);
+  cited = what;
+  trail = [];
+  if (!panel.open) keepingInPlace(opener, present);
+  load();
+}
+
+function present() {
+  if (narrow.matches) panel.showModal();
+  else panel.open = true;
+}
+
+/** The text is set anew when the panel takes or gives back its room. */
+function keepingInPlace(element, change) {
+  const { top } = element.getBoundingClientRect();
+  change();
+  if (element.isConnected) scrollBy(0, element.getBoundingClientRect().top - top);
+}
+
+function load() {
+  draw();
+  const { source, quotes, chinese } = cited;
+  const known = trail.at(-1)?.path ?? cited.path;
+  const routes = known ? "" : runPath(currentRun(), "/evidence");
+  async function locate() {
+    if (known) return known;
+    const { claim, quote, page } = quotes[chosen];
+    const { key } = await (await post(routes, { url: source.url, claim, quote, page })).json();
+    return `${routes}/${key}`;
+  }
+  openSource({ chinese, locate, openInput: (input, path) => follow([...trail, { source: input, path }]) });
+}
+
+function follow(inputs) {
+  trail = inputs;
+  load();
+  panel.focus({ preventScroll: true });
 }
 
 export function closeCitation() {
   if (!opener) return;
-  if (card.contains(document.activeElement)) opener.focus({ preventScroll: true });
-  opener.ariaExpanded = null;
+  const hadFocus = panel.contains(document.activeElement);
+  const button = opener;
   opener = null;
-  card.open = false;
+  button.ariaExpanded = null;
+  keepingInPlace(button, () => panel.close());
+  closeSource();
+  if (hadFocus) button.focus({ preventScroll: true });
 }
 
-/** The mark may have moved, or have another number. If its sentence is gone, the card stays as it is. */
+/** The mark may have another number or other quotes. If its sentence is gone, the panel stays as it is. */
 export function refreshCitation() {
-  if (!opener?.isConnected) return;
-  const { source, quotes, chinese } = opener.cited;
-  const claims = new Set(quotes.map(({ claim }) => claim));
-  render(byId("quotes"),
-    quotes.map(({ claim, quote, verdict, page, reason, formula }) =>
-      h("section", { class: verdict },
-        h("p", { class: "verdict" }, h("b", {}, words.verdicts[verdict]), !reason && h("small", {}, words.verdictHelp[verdict])),
-        reason && h("p", { class: "why", lang: languageOf(reason, chinese) }, reason),
-        claims.size > 1 && h("p", { class: "claim", lang: languageOf(claim, chinese) }, claim),
-        h("blockquote", { lang: languageOf(quote, chinese) }, quote),
-        page && h("small", {}, words.page(page)),
-        formula && h("p", { class: "formula" }, h("small", {}, words.formula), h("code", {}, formula)))),
-    h("footer", {}, h("span", { class: "number" }, `${source.id}`), sourceLine(source, chinese, true)));
-  const at = opener.getBoundingClientRect();
-  const column = byId("thread").getBoundingClientRect();
-  const left = Math.max(Math.min(at.left - card.offsetWidth / 2, column.right - card.offsetWidth), column.left);
-  card.style.setProperty("--left", `${left + scrollX}px`);
-  card.style.setProperty("--top", `${at.bottom + GAP + scrollY}px`);
+  if (!opener?.isConnected || !opener.cited) return;
+  const { quote } = cited.quotes[chosen];
+  const place = opener.cited.quotes.findIndex((each) => each.quote === quote);
+  if (place < 0 || opener.cited.source.url !== cited.source.url) return;
+  cited = opener.cited;
+  chosen = place;
+  draw();
 }
 
-card.querySelector(".close").onclick = closeCitation;
-addEventListener("resize", refreshCitation);
+/** Every quote of every mark in the text. An answer's list of sources repeats them, and is a round of its own. */
+function stops() {
+  const isListed = (button) => Boolean(button.closest(".sources"));
+  const marks = [...document.querySelectorAll("button.mark")].filter((each) => isListed(each) === isListed(opener));
+  return marks.flatMap((button) => button.cited.quotes.map((_, quote) => ({ button, quote })));
+}
 
-document.addEventListener("click", ({ target }) => {
-  if (!target.closest("#citation, .mark")) closeCitation();
-});
+const placeAmong = (all) => all.findIndex(({ button, quote }) => button === opener && quote === chosen);
+
+function step(by) {
+  const all = stops();
+  const { button, quote } = all[placeAmong(all) + by] ?? {};
+  if (!button || !opener.cited) return;
+  const hadFocus = panel.contains(document.activeElement);
+  open(button, quote);
+  button.scrollIntoView({ block: "nearest" });
+  if (hadFocus && !panel.contains(document.activeElement)) panel.focus({ preventScroll: true });
+}
+
+function navigation() {
+  if (trail.length) return h("button", { key: "back", class: "plain", onclick: () => follow(trail.slice(0, -1)) }, `‹ ${say.back}`);
+  if (!cited.quotes.length) return null;
+  const all = stops();
+  const at = placeAmong(all);
+  const arrow = (label, sign, by, keys) =>
+    h("button", {
+      class: "plain sign",
+      title: `${label} (${keys})`,
+      "aria-label": label,
+      "aria-keyshortcuts": keys,
+      "aria-disabled": !all[at + by] && "true",
+      onclick: () => step(by),
+    }, sign);
+  return [arrow(say.previous, "↑", -1, "K"), arrow(say.next, "↓", 1, "J"), at >= 0 && h("small", { role: "status" }, say.place(at + 1, all.length))];
+}
+
+function finding({ claim, quote, verdict, reason, formula }, chinese) {
+  return h("section", { class: verdict, tabindex: 0, "aria-label": words.verdicts[verdict] },
+    h("p", { class: "verdict" }, h("b", {}, words.verdicts[verdict]), !reason && h("small", {}, words.verdictHelp[verdict])),
+    reason && h("p", { class: "why", lang: languageOf(reason, chinese) }, reason),
+    h("p", { class: "claim", lang: languageOf(claim, chinese) }, claim),
+    h("blockquote", { lang: languageOf(quote, chinese) }, quote),
+    formula && h("p", { class: "formula" }, h("small", {}, words.formula), h("code", {}, formula)));
+}
+
+function draw() {
+  const { quotes, chinese } = cited;
+  const { source } = trail.at(-1) ?? cited;
+  const quote = !trail.length && quotes[chosen];
+  const page = quote ? quote.page : source.page;
+  render(byId("citation-steps"), navigation());
+  render(byId("quotes"),
+    quote && finding(quote, chinese),
+    h("footer", {},
+      source.id && h("span", { class: "number" }, `${source.id}`),
+      source.url.startsWith("compute:") ? h("span", { class: "source" }, words.computation) : sourceLine(source, chinese),
+      page && h("small", { class: "at" }, words.page(page))));
+}
+
+panel.querySelector(".close").onclick = closeCitation;
+
+// A phone's Back gesture closes the sheet without a key.
+panel.oncancel = (event) => {
+  event.preventDefault();
+  closeCitation();
+};
+
+narrow.onchange = () => {
+  if (!opener) return;
+  panel.close();
+  present();
+};
 
 document.addEventListener("keydown", (event) => {
-  if (!opener) return;
-  // Tab leads out of the card to where the reader was, and not to the end of the page.
-  const stops = [...card.querySelectorAll("a, button, summary")];
-  const edge = event.shiftKey ? [card, stops[0]] : [stops.at(-1)];
-  if (event.key === "Escape" || (event.key === "Tab" && edge.includes(event.target))) {
+  if (!opener || event.isComposing || event.target.closest(".modal")) return;
+  const by = { j: 1, k: -1 }[event.key];
+  const isForPanel = panel.contains(event.target) && !event.target.matches("input");
+  if (event.key === "Escape") {
     event.preventDefault();
     closeCitation();
+  } else if (by && isForPanel && !(event.ctrlKey || event.metaKey || event.altKey)) {
+    step(by);
+  } else if (event.key === "Tab" && event.shiftKey && event.target === panel && !narrow.matches) {
+    // The way back leads to where the reader was, and not to the end of the page.
+    event.preventDefault();
+    opener.focus();
   }
 });

@@ -1,0 +1,198 @@
+"""Find a quote of the text that was read among the words that are drawn on a page.
+
+The reader has put columns in order, joined hyphens, built tables and added notation, so only letters and digits are
+compared. The whole page's text is laid over the drawn words, the longest runs first, and each drawn word is used once.
+That is what tells the cited occurrence of a sentence from its repeats.
+"""
+
+import heapq
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ....tools.terms import UNSPACED
+
+TOKEN = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
+USED = "\0"
+MIN_SHARE = 0.6
+"""With fewer of the quote's letters found, a highlight would mislead."""
+MIN_LOOSE_LETTERS = 12
+"""A shorter run must begin and end where drawn words do, or "12" would be found in "2012"."""
+OTHER_LINE_COST = 20
+MAX_PLACES = 200
+
+
+class Box(NamedTuple):
+    """A character on a page as it is shown, measured from the top left corner. A space has no size."""
+
+    text: str
+    left: float
+    top: float
+    right: float
+    bottom: float
+    is_sideways: bool = False
+
+    def upright(self) -> "Box":
+        """A line that runs up or down the page is mirrored, so that it runs across. Doing it again undoes it."""
+        if self.is_sideways:
+            return Box(self.text, self.top, self.left, self.bottom, self.right, True)
+        return self
+
+
+class _Token(NamedTuple):
+    letters: str
+    start: int
+    end: int
+    line: int
+
+
+def highlight(text: str, start: int, end: int, drawn: Sequence[Box]) -> list[Box]:
+    """Return a box for each line of `text[start:end]`, or none if it is not found. `text` is the page's whole text."""
+    tokens = list(_tokens(text))
+    page = _Overlay(tokens, drawn)
+    quoted = [index for index, token in enumerate(tokens) if start < token.end and token.start < end]
+    found = [index for index in quoted if index in page.places]
+    if not found or _length(tokens, found) < MIN_SHARE * _length(tokens, quoted):
+        return []
+    indexes = dict.fromkeys(box for index in found for box in _with_punctuation(page.boxes_of(index), drawn))
+    return _lines([drawn[index] for index in indexes if not drawn[index].text.isspace()])
+
+
+def folded(text: str) -> str:
+    """Return the letters and digits, without case, accents, ligatures or raised forms."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+
+
+def _tokens(text: str) -> Iterator[_Token]:
+    for number, line in enumerate(re.finditer(".+", text)):
+        for word in TOKEN.finditer(text, *line.span()):
+            if letters := folded(word[0]):
+                yield _Token(letters, *word.span(), number)
+
+
+def _length(tokens: Sequence[_Token], indexes: Sequence[int]) -> int:
+    return sum(len(tokens[index].letters) for index in indexes)
+
+
+class _Overlay:
+    def __init__(self, tokens: Sequence[_Token], drawn: Sequence[Box]) -> None:
+        self.places: dict[int, int] = {}
+        """Where each token that was found begins in the drawn letters."""
+        self._tokens = tokens
+        self._drawn = drawn
+        letters = [folded(box.text) for box in drawn]
+        self._free = "".join(letters)
+        self._owners = [index for index, own in enumerate(letters) for _ in own]
+        self._edges = {0, len(self._free)}
+        done = 0
+        for token in _tokens("".join(own or " " for own in letters)):
+            done += len(token.letters)
+            self._edges.add(done)
+        self._lay(only_certain=True)
+        self._lay(only_certain=False)
+
+    def boxes_of(self, token: int) -> range:
+        place = self.places[token]
+        return range(self._owners[place], self._owners[place + len(self._tokens[token].letters) - 1] + 1)
+
+    def _lay(self, only_certain: bool) -> None:
+        """Runs that fit in only one place are laid first, so that the others can be put beside their neighbours."""
+        waiting = [(-_length(self._tokens, run), run.start, run.stop) for run in self._runs(range(len(self._tokens)))]
+        heapq.heapify(waiting)
+        while waiting:
+            run = range(*heapq.heappop(waiting)[1:])
+            places = self._places_for(run)
+            if not places or any(index in self.places for index in run):
+                for part in self._runs(run):
+                    if part != run:
+                        heapq.heappush(waiting, (-_length(self._tokens, part), part.start, part.stop))
+            elif len(places) == 1 or not only_certain:
+                self._put(run, self._nearest(run, places))
+
+    def _runs(self, among: range) -> Iterator[range]:
+        """Yield the longest runs of tokens that are still to be laid and that the free letters hold."""
+        stop = among.start
+        for start in among:
+            stop = max(stop, start)
+            before = stop
+            step = 1
+            # The step doubles and then halves, since a run is often the whole page.
+            while step:
+                if stop + step <= among.stop and self._fits(range(start, stop + step), stop):
+                    stop += step
+                    step *= 2
+                else:
+                    step //= 2
+            if stop > before:
+                yield range(start, stop)
+
+    def _fits(self, run: range, new: int) -> bool:
+        return not any(index in self.places for index in range(new, run.stop)) and bool(self._places_for(run, 1))
+
+    def _places_for(self, run: range, limit: int = MAX_PLACES) -> list[int]:
+        letters = "".join(token.letters for token in self._tokens[run.start : run.stop])
+        places: list[int] = []
+        place = self._free.find(letters)
+        while place >= 0 and len(places) < limit:
+            if len(letters) >= MIN_LOOSE_LETTERS or {place, place + len(letters)} <= self._edges:
+                places.append(place)
+            place = self._free.find(letters, place + 1)
+        return places
+
+    def _nearest(self, run: range, places: list[int]) -> int:
+        if len(places) == 1 or not self.places:
+            return places[0]
+        line = self._tokens[run.start].line
+        neighbour = min(self.places, key=lambda index: (self._tokens[index].line != line, abs(index - run.start)))
+        beside = self._drawn[self.boxes_of(neighbour)[-1]].upright()
+
+        def distance(place: int) -> float:
+            box = self._drawn[self._owners[place]].upright()
+            return OTHER_LINE_COST * abs(box.bottom - beside.bottom) + abs(box.left - beside.right)
+
+        return min(places, key=distance)
+
+    def _put(self, run: range, start: int) -> None:
+        end = start
+        for index in run:
+            self.places[index] = end
+            end += len(self._tokens[index].letters)
+        self._free = self._free[:start] + USED * (end - start) + self._free[end:]
+
+
+def _with_punctuation(word: range, drawn: Sequence[Box]) -> range:
+    def is_punctuation(index: int) -> bool:
+        return 0 <= index < len(drawn) and not drawn[index].text.isspace() and not folded(drawn[index].text)
+
+    start = word.start
+    stop = word.stop
+    while is_punctuation(start - 1):
+        start -= 1
+    while is_punctuation(stop):
+        stop += 1
+    return range(start, stop)
+
+
+def _lines(boxes: Sequence[Box]) -> list[Box]:
+    lines: list[Box] = []
+    for box in map(Box.upright, boxes):
+        if lines and _is_beside(lines[-1], box):
+            line = lines.pop()
+            box = Box(
+                line.text + box.text,
+                min(line.left, box.left),
+                min(line.top, box.top),
+                max(line.right, box.right),
+                max(line.bottom, box.bottom),
+                box.is_sideways,
+            )
+        lines.append(box)
+    return [line.upright() for line in lines]
+
+
+def _is_beside(line: Box, box: Box) -> bool:
+    heights = (line.bottom - line.top, box.bottom - box.top)
+    shared = min(line.bottom, box.bottom) - max(line.top, box.top)
+    gap = max(line.left, box.left) - min(line.right, box.right)
+    return line.is_sideways == box.is_sideways and shared >= min(heights) / 2 and gap <= 1.5 * max(heights)
