@@ -33,6 +33,10 @@ class Box(NamedTuple):
     bottom: float
     is_sideways: bool = False
 
+    @property
+    def corners(self) -> list[tuple[float, float]]:
+        return [(self.left, self.top), (self.right, self.top), (self.right, self.bottom), (self.left, self.bottom)]
+
     def upright(self) -> "Box":
         """A line that runs up or down the page is mirrored, so that it runs across. Doing it again undoes it."""
         if self.is_sideways:
@@ -47,16 +51,22 @@ class _Token(NamedTuple):
     line: int
 
 
-def highlight(text: str, start: int, end: int, drawn: Sequence[Box]) -> list[Box]:
-    """Return a box for each line of `text[start:end]`, or none if it is not found. `text` is the page's whole text."""
+def highlight(text: str, start: int, end: int, drawn: Sequence[Box]) -> tuple[list[Box], bool]:
+    """Return a box for each line of `text[start:end]`, and whether all its words were found.
+
+    `text` is all that was read on the page.
+    """
     tokens = list(_tokens(text))
     page = _Overlay(tokens, drawn)
     quoted = [index for index, token in enumerate(tokens) if start < token.end and token.start < end]
     found = [index for index in quoted if index in page.places]
-    if not found or _length(tokens, found) < MIN_SHARE * _length(tokens, quoted):
-        return []
+    # A header that spans several columns is drawn once, and the reader repeats it in each.
+    seen = {(tokens[index].letters, tokens[index].line) for index in found}
+    missing = [index for index in quoted if (tokens[index].letters, tokens[index].line) not in seen]
+    if not found or _length(tokens, found) < MIN_SHARE * _length(tokens, found + missing):
+        return [], False
     indexes = dict.fromkeys(box for index in found for box in _with_punctuation(page.boxes_of(index), drawn))
-    return _lines([drawn[index] for index in indexes if not drawn[index].text.isspace()])
+    return _lines([drawn[index] for index in indexes if not drawn[index].text.isspace()]), not missing
 
 
 def folded(text: str) -> str:

@@ -18,9 +18,10 @@ from ....core.evidence import Page
 from ....core.settings import Settings
 from ....tools.engines.choosing import engine_names
 from ....tools.engines.corpus import Corpus
-from ....tools.engines.corpus_folder import Folder, admitted_bytes
+from ....tools.engines.corpus_folder import Folder
 from ....tools.fetching import Fetcher
 from ....tools.reading.documents import local_path, read_document
+from ....tools.reading.recognition import Recognition, cached_in
 from ....tools.reading.secrets.masking import has_masks
 from .highlights import folded
 
@@ -84,7 +85,7 @@ class Originals:
             download = await fetcher.download(urldefrag(page.url).url)
         except ActionError as error:
             raise NoOriginal("unreachable", str(error)) from error
-        if not (page.read_by or page.recognised):
+        if not (page.read_by or page.recognised or page.times):
             try:
                 now = await in_thread(read_document, download.body, download.url, download.content_type)
             except ActionError as error:
@@ -112,11 +113,18 @@ def has_original(page: Page) -> bool:
         return False
     if page.url.startswith("file:"):
         return True
-    return page.url.startswith("http") and bool(page.page_starts or page.recognised or page.read_by)
+    return page.url.startswith("http") and bool(page.page_starts or page.times or page.recognised or page.read_by)
 
 
 def file_name(page: Page) -> str:
     return PurePosixPath(unquote(urlsplit(page.url).path)).name or "source"
+
+
+def recognition_for(page: Page, reach: Reach) -> Recognition:
+    """Return where the lines that were recognised in the page's scans are stored. This blocks."""
+    if page.url.startswith("file:"):
+        return _corpus(_held(page.url, reach)[1], reach).recognition
+    return cached_in(reach.settings.folder)
 
 
 async def as_it_is_now(url: str, reach: Reach) -> Page:
@@ -138,12 +146,14 @@ def _held(url: str, reach: Reach) -> tuple[Path, Folder]:
 
 
 async def _check_unchanged(page: Page, file: Path, folder: Folder, reach: Reach) -> None:
-    if page.read_by or page.recognised:
-        # To compare the words, a model would have to read all of it again.
-        if await asyncio.to_thread(_modified, file) > reach.ended:
-            raise NoOriginal("changed")
-        if page.read_by:
-            await _check_admitted(file)
+    # To compare the words of a changed scan or recording, a model would have to read all of it again.
+    if (page.read_by or page.recognised) and await asyncio.to_thread(_modified, file) > reach.ended:
+        raise NoOriginal("changed")
+    if page.read_by:
+        try:
+            await _corpus(folder, reach).load(file.as_uri())  # It refuses what a vision model may not see.
+        except ActionError as error:
+            raise NoOriginal("masked") from error
         return
     is_untouched = await asyncio.to_thread(_last_touched, file, folder) < reach.began
     if is_untouched and page.path:
@@ -155,16 +165,13 @@ async def _check_unchanged(page: Page, file: Path, folder: Folder, reach: Reach)
         raise NoOriginal("changed")
 
 
-async def _check_admitted(file: Path) -> None:
-    try:
-        await in_thread(admitted_bytes, file)
-    except ActionError as error:
-        raise NoOriginal("masked") from error
+def _corpus(folder: Folder, reach: Reach) -> Corpus:
+    return Corpus(folder.root, reach.settings.folder)
 
 
 async def _read(file: Path, folder: Folder, reach: Reach) -> Page:
     try:
-        return await Corpus(folder.root, reach.settings.folder).open(file.as_uri())
+        return await _corpus(folder, reach).open(file.as_uri())
     except ActionError as error:
         raise NoOriginal("changed") from error
 

@@ -15,7 +15,7 @@ from ....core.errors import ActionError
 from ....runs.hosting import Host
 from . import shown
 from .finding import Evidence, Finder
-from .originals import NoOriginal, Originals, file_name, has_original
+from .originals import NoOriginal, Originals, file_name, has_original, recognition_for
 from .windows import window
 
 # Whatever a file holds, a browser that is sent to its address runs none of it, and no other site can embed it.
@@ -75,15 +75,16 @@ def _source_routes(find: Callable[..., Awaitable[Evidence]], originals: Original
     @router.get("/original")
     async def original(evidence: Found) -> Response:
         file = await file_of(evidence)
-        return _json(await in_thread(shown.original, evidence.quote, file))
+        recognition = await in_thread(recognition_for, evidence.quote.page, evidence.reach)
+        return _json(await in_thread(shown.original, evidence.quote, file, recognition))
 
     @router.get("/pages/{number}")
     async def page(
         evidence: Found, number: Annotated[int, InPath(gt=0)], width: Annotated[int, Query(gt=0, le=MAX_WIDTH)] = 1200
     ) -> Response:
         file = await file_of(evidence)
-        image, media_type = await in_thread(shown.page_image, file, number, width)
-        return Response(image, headers=HEADERS, media_type=media_type)
+        image = await in_thread(shown.page_image, file, number, width)
+        return Response(image, headers=HEADERS, media_type="image/webp")
 
     @router.get("/file")
     async def download(evidence: Found) -> Response:

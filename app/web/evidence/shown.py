@@ -11,10 +11,11 @@ from ....core.evidence import Page, Passage, clock
 from ....core.state import source_from
 from ....tools.reading.formats import HEAD_BYTES, kind_of
 from ....tools.reading.isolation import isolated
-from ....tools.reading.pictures import picture_of
+from ....tools.reading.recognition import Recognition
+from ....tools.reading.scans.pages import can_recognise, recognise_pages
 from . import pages
 from .live_link import live_link
-from .originals import has_original
+from .originals import NoOriginal, has_original
 
 MAX_QUOTED_PAGES = 4
 PLAYED = re.compile(r"(audio|video)/[\w.+-]+")
@@ -37,26 +38,31 @@ def description(quote: Passage) -> dict[str, Any]:
     }
 
 
-def original(quote: Passage, file: Path) -> dict[str, Any]:
+def original(quote: Passage, file: Path, recognition: Recognition) -> dict[str, Any]:
     """This blocks."""
     if media_type := recording_type(file):
         return {"kind": media_type.partition("/")[0]}
-    match _kind(file):
-        case "pdf":
-            count, highlights = isolated(pages.pdf_highlights, file, quoted_parts(quote))
-        case "picture":
-            count, highlights = isolated(pages.picture_highlights, file, quoted_parts(quote))
-        case _:
-            return {"kind": "file"}
-    return {"kind": "pages", "count": count, "highlights": highlights}
+    if _kind(file) not in ("pdf", "picture"):
+        return {"kind": "file"}
+    page = quote.page
+    highlights = {}
+    for part in quoted_parts(quote):
+        if page.is_recognised(*_span_of(page, part.number)) and can_recognise():
+            strips = recognise_pages(file.read_bytes(), page.url, [part.number], recognition)[part.number]
+            if isinstance(strips, list):
+                part = part._replace(strips=strips)
+        highlights[part.number], is_whole = isolated(pages.marked, file, part)
+        # A scan on the web is not recognised again whole, so only its quote can show that it is still the same.
+        if part.strips and not is_whole and not page.url.startswith("file:"):
+            raise NoOriginal("changed")
+    return {"kind": "pages", "count": isolated(pages.page_count, file), "highlights": highlights}
 
 
-def page_image(file: Path, number: int, width: int) -> tuple[bytes, str]:
-    """Return the image and its media type. It is always drawn anew, so no file's own bytes reach the browser."""
-    if _kind(file) == "pdf":
-        return isolated(pages.rendered, file, number, width), "image/webp"
-    picture = picture_of(file.read_bytes(), number)
-    return picture, filetype.guess_mime(picture)
+def page_image(file: Path, number: int, width: int) -> bytes:
+    """It is always drawn anew, so no file's own bytes are shown in the browser. This blocks."""
+    if _kind(file) not in ("pdf", "picture"):
+        raise ActionError("it is neither a PDF nor a picture")
+    return isolated(pages.rendered, file, number, width)
 
 
 def recording_type(file: Path) -> str:

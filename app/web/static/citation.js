@@ -190,7 +190,7 @@ function draw() {
   render(byId("citation-steps"), navigation());
   render(byId("quotes"),
     quote && finding(quote, chinese),
-    h("footer", {},
+    h("footer", { role: "none" },
       source.id && h("span", { class: "number" }, `${source.id}`),
       source.url.startsWith("compute:") ? h("span", { class: "source" }, words.computation) : sourceLine(source, chinese),
       page && h("small", { class: "at" }, words.page(page))));

@@ -6,6 +6,7 @@ import { say } from "./evidence-language.js";
 export const ZOOMS = [0.5, 0.75, 1, 1.5, 2, 3, 4];
 const WIDTH_STEP = 400;
 const MAX_WIDTH = 3200;
+const svg = (...described) => ({ ...h(...described), namespace: "http://www.w3.org/2000/svg" });
 
 export const firstQuotedPage = ({ highlights }) => Number(Object.keys(highlights)[0] ?? 1);
 
@@ -41,8 +42,7 @@ export function pageTools({ original, number, zoom }, { turnTo, zoomTo }) {
 /** `room` is the width that a page has without zoom. */
 export function pagesView({ path, original, number, zoom, undrawn }, { room, loaded, failed }) {
   const width = Math.min(Math.ceil((room * zoom * Math.max(devicePixelRatio, 1.5)) / WIDTH_STEP) * WIDTH_STEP, MAX_WIDTH);
-  const percent = (share) => `${share * 100}%`;
-  return h("div", { class: "sheets", ".style": `width: ${percent(zoom)}` },
+  return h("div", { class: "sheets", ".style": `width: ${zoom * 100}%` },
     numbersFrom(number, original).map((each) => {
       const boxes = original.highlights[each] ?? [];
       if (undrawn === each) return h("p", { class: "quiet" }, say.undrawnPage);
@@ -56,10 +56,7 @@ export function pagesView({ path, original, number, zoom, undrawn }, { room, loa
           },
           onerror: () => failed(each),
         }),
-        boxes.map(([left, top, across, down]) =>
-          h("mark", {
-            "aria-hidden": "true",
-            ".style": `left: ${percent(left)}; top: ${percent(top)}; width: ${percent(across)}; height: ${percent(down)}`,
-          })));
+        svg("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none", "aria-hidden": "true" },
+          boxes.map((corners) => svg("polygon", { points: corners.join(" ") }))));
     }));
 }

@@ -53,7 +53,7 @@ function change(parts, { toQuote = false } = {}) {
 }
 
 function scrollToQuote() {
-  const marks = [...viewer.querySelectorAll("mark")].map((mark) => mark.getBoundingClientRect());
+  const marks = [...viewer.querySelectorAll("mark, polygon")].map((mark) => mark.getBoundingClientRect());
   if (!marks.length) return viewer.scrollTo(0, 0);
   const frame = viewer.getBoundingClientRect();
   // The quote is centred if it fits. Otherwise its beginning is shown, below a table's header.
