@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ....core.entries import Entry, Final
 from ....core.evidence import Input, Passage, PassageRef
@@ -56,7 +56,7 @@ def _cited(piece: Piece, support: Support, store: PageStore) -> Cited:
     return Cited(citation_from(piece, support, page, 0), Passage(page, support["start"], support["end"]))
 
 
-def _of_answer(transcript: Transcript, answered: dict[str, list[Citation]], store: PageStore) -> Iterator[Cited]:
+def _of_answer(transcript: Transcript, answered: dict[str, Any], store: PageStore) -> Iterator[Cited]:
     """An answer is stored with its quotes but not their places, so each is sought in the passages that were shown."""
     passages = [store.passage(ref) for ref in transcript.passages]
     urls = {source["id"]: source["url"] for source in answered["sources"]}

@@ -16,6 +16,7 @@ from ....core.blocking import in_thread
 from ....core.errors import ActionError
 from ....core.evidence import Page
 from ....core.settings import Settings
+from ....tools.collections.store import Collections
 from ....tools.engines.choosing import engine_names
 from ....tools.engines.corpus import Corpus
 from ....tools.engines.corpus_folder import Folder
@@ -43,6 +44,7 @@ class Reach:
 
     settings: Settings
     folders: Sequence[Path]
+    """Besides those of the collections."""
     began: datetime
     ended: datetime
 
@@ -138,7 +140,8 @@ async def as_it_is_now(url: str, reach: Reach) -> Page:
 def _held(url: str, reach: Reach) -> tuple[Path, Folder]:
     """A search engine can give any address, and a file can have become a link, so the corpus's walls are checked."""
     file = local_path(url)
-    for root in reach.folders:
+    collections = Collections(reach.settings.folder).all()
+    for root in [*reach.folders, *(collection.files for collection in collections)]:
         folder = Folder(root, reach.settings.folder)
         if folder.holds(file):
             return file, folder
