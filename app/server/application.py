@@ -9,6 +9,7 @@ from ...core.errors import UsageError, WebThinkerError
 from ...core.text import well_formed
 from ...runs.errors import IdTaken, NoSuchRun, NotNow, TooManyRuns
 from ...runs.hosting import Host
+from ..web.evidence.routes import evidence_routes
 from ..web.routes import page_routes
 from .guard import Access, Guard, refusal
 from .research import add_research_routes
@@ -20,6 +21,7 @@ def application(host: Host, access: Access) -> FastAPI:
     # FastAPI's two pages of docs load their scripts from another site.
     app = FastAPI(title="WebThinker", version=version("webthinker"), docs_url=None, redoc_url=None)
     app.include_router(page_routes(host))
+    app.include_router(evidence_routes(host))
     add_research_routes(app, host)
     app.add_exception_handler(WebThinkerError, _refused)
     app.add_exception_handler(RequestValidationError, _invalid)

@@ -11,7 +11,7 @@ from opencc import OpenCC
 TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+    "media-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
 HEADERS = {"Content-Security-Policy": POLICY, "Cache-Control": "no-cache", "X-DNS-Prefetch-Control": "off"}
 
@@ -21,7 +21,8 @@ def _files() -> dict[str, str]:
     folder = files(__package__) / "static"
     texts = {file.name: file.read_text("utf-8") for file in folder.iterdir() if PurePath(file.name).suffix in TYPES}
     # The conversion s2twp gives Taiwan's vocabulary as well as its characters.
-    return texts | {"words-zh-Hant.js": OpenCC("s2twp").convert(texts["words-zh-Hans.js"])}
+    convert = OpenCC("s2twp").convert
+    return texts | {name.replace("-Hans", "-Hant"): convert(text) for name, text in texts.items() if "-Hans" in name}
 
 
 def asset(name: str) -> Response:

@@ -151,7 +151,7 @@ def test_a_growing_report_does_not_disturb_its_reader(serve, profile, ferries):
     ferries.aux["judge"] = lambda body: (checking if "can do 30 knots" in prompt_of(body) else judge)(body)
     tab = profile(viewport={"width": 1400, "height": 320}).open(serve().url)
     ask(tab, TOPIC, "Report")
-    report, activity = tab.get_by_role("article"), tab.get_by_role("complementary", name="Activity")
+    report, activity = tab.get_by_role("article"), tab.locator("#activity")
     expect(activity).to_contain_text(re.compile("Seats first.*Search ?ferry.*Tern ferry.*Wrote Capacity"))
     reaches(tab, "Working")
     tab.get_by_label("Follow-up").fill("And the")

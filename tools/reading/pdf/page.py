@@ -30,15 +30,22 @@ def links_of(page: Any, text_page: Any) -> Iterator[tuple[str, str]]:
 
 def fields_of(page: Any) -> Iterator[str]:
     """What is filled in on a form is no part of the page's text."""
-    if not page.formenv:
-        return
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
         field = raw.FPDFPage_GetAnnot(page, index)
-        name = _field_text(raw.FPDFAnnot_GetFormFieldName, page.formenv, field)
-        value = _field_text(raw.FPDFAnnot_GetFormFieldValue, page.formenv, field)
+        line = field_line(page, field)
         raw.FPDFPage_CloseAnnot(field)
-        if value not in ("", "Off"):
-            yield f"- {name}: {value}"
+        if line:
+            yield line
+
+
+def field_line(page: Any, field: Any) -> str:
+    """Return "" for an annotation that is no filled field."""
+    if not page.formenv:
+        return ""
+    value = _field_text(raw.FPDFAnnot_GetFormFieldValue, page.formenv, field)
+    if value in ("", "Off"):
+        return ""
+    return f"- {_field_text(raw.FPDFAnnot_GetFormFieldName, page.formenv, field)}: {value}"
 
 
 def _field_text(getter: Any, form: Any, field: Any) -> str:
