@@ -1,7 +1,7 @@
 export const words = {
-  previous: "上一条引用",
-  next: "下一条引用",
-  place: (place, count) => `第 ${place} 条引用，共 ${count} 条`,
+  previous: "上一条引文",
+  next: "下一条引文",
+  place: (place, count) => `第 ${place} 条引文，共 ${count} 条`,
   back: "返回计算",
   source: "来源内容",
   view: "来源的显示方式",
