@@ -337,6 +337,7 @@ def test_in_chinese_on_a_dark_phone(serve, profile, ferries):
     expect(tab.get_by_role("dialog")).to_be_in_viewport(ratio=1)
     expect(tab.get_by_role("dialog").get_by_role("blockquote")).to_have_attribute("lang", "en")
     assert not scrolls_sideways(tab)
+    button(tab, "关闭").tap()
     button(tab, "过程").tap()
     expect(tab.locator("#trace").get_by_role("link", name="Tern ferry")).to_be_visible()
     assert not scrolls_sideways(tab)
