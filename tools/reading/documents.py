@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
@@ -11,11 +12,15 @@ from ...core.errors import ActionError
 from ...core.evidence import Link, Page
 from ...core.text import well_formed
 from . import formats, limits
-from .binaries import read_binary
+from .binaries import compound_kind, read_binary
+from .code import SERVER_SUFFIXES, is_code, is_script, read_code
 from .html.reader import read_html
 from .isolation import isolated
 from .json_text import read_json
+from .libreoffice import converted
 from .limits import MAX_FILE_BYTES, check_length, over_limit
+from .mail.reader import read_mail
+from .notebook import may_be_notebook, read_notebook
 from .recognition import UNSTORED, Recognition
 from .recordings.files import RECORDING_SUFFIXES, is_recording, is_recording_file
 from .recordings.reader import read_recording, read_recording_file
@@ -30,32 +35,46 @@ TITLE_CHARS = 200
 PROLOGUE = rb"\s*(?:(?:<\?xml[^>]*>|<!--(?>.*?-->))\s*)*+"
 WHOLE_HTML = re.compile(PROLOGUE + rb"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE | re.DOTALL)
 HTML_TAG = re.compile(r"<(?:/?[a-z][a-z\d]*[\s/>]|!--)", re.IGNORECASE)
+SERVED_DATA = re.compile("html|json|csv|separated")
 NOT_ASCII = re.compile(rb"[\0\x80-\xff]+")
 
 
 def read_document(
-    data: bytes, url: str, content_type: str = "", charset: str | None = None, recognition: Recognition = UNSTORED
+    data: bytes,
+    url: str,
+    content_type: str = "",
+    charset: str | None = None,
+    recognition: Recognition = UNSTORED,
+    exact: bool = False,
 ) -> Page:
+    """With `exact`, a workbook's numbers keep the digits that their cells' formats would round away."""
     address = urlsplit(url)
     path = PurePosixPath(unquote(address.path))
     name = path.stem or address.netloc
-    suffix = path.suffix.lower()
     if is_recording(data, path):
         return read_recording(data, url, name, recognition)
-    match formats.kind_of(data):
+    kind: str = formats.kind_of(data)
+    if kind == "compound":
+        kind = isolated(compound_kind, data)
+    elif kind == "text" and formats.is_mail(data, path.name, content_type.lower()):
+        kind = "mail"
+    match kind:
         case "picture":
             page = read_picture(data, url, name, recognition)
         case "pdf":
             page = read_pdf_with_scans(data, url, name, recognition)
-        case "compound":
-            raise formats.compound_refusal(data)
+        case "mail" | "outlook":
+            # SQL cannot read an attached workbook again, so its numbers are not rounded in the first place.
+            page = read_mail(data, url, name, partial(read_document, recognition=recognition, exact=True))
+        case "doc" | "ppt":
+            page = isolated(read_binary, "zip", converted(data, kind), url, name)
         case "text":
             try:
-                page = _read_textual(data, url, name, suffix, content_type.lower(), charset)
+                page = _read_textual(data, url, name, path, content_type.lower(), charset)
             except UnknownEncoding as error:
                 raise ActionError(f"it {error.REASON}; save it as UTF-8") from error
-        case kind:
-            page = isolated(read_binary, kind, data, url, name)
+        case _:
+            page = isolated(read_binary, kind, data, url, name, exact)
     if not (page.text.strip() or page.links or page.figures or page.needs_scripts):
         raise ActionError("it has no text")
     return _well_formed_page(replace(page, title=page.title[:TITLE_CHARS]))
@@ -77,7 +96,8 @@ def _well_formed_page(page: Page) -> Page:
     )
 
 
-def _read_textual(data: bytes, url: str, name: str, suffix: str, content_type: str, charset: str | None) -> Page:
+def _read_textual(data: bytes, url: str, name: str, path: PurePosixPath, content_type: str, charset: str | None) -> Page:
+    suffix = path.suffix.lower()
     said_html = "html" in content_type or (not content_type and suffix in formats.HTML_SUFFIXES)
     # Markup is ASCII, so the opening shows it before the page's own declaration of an encoding is known.
     opening = NOT_ASCII.sub(b"", data[: formats.HEAD_BYTES])
@@ -86,11 +106,16 @@ def _read_textual(data: bytes, url: str, name: str, suffix: str, content_type: s
     decode = decoded_html if said_html else decoded
     # A stray NUL would keep JSON from parsing, and would shift the links if it were dropped only at the end.
     text = decode(data, charset=charset).replace("\0", "")
+    if may_be_notebook(text) and (page := isolated(read_notebook, text, url, name)):
+        return page
     is_long_table = suffix in formats.TABLE_SUFFIXES and len(text) > limits.MAX_WHOLE_TABLE_CHARS
-    # Only a file can be read again for the rest.
-    if is_long_table and url.startswith("file:") and (page := read_head(text, url, name)):
+    # Only a file can be read again for the rest. A download or an attachment cannot.
+    if is_long_table and url.startswith("file:") and local_path(url).is_file() and (page := read_head(text, url, name)):
         return page
     check_length(len(text))
+    is_output = not url.startswith("file:") and (suffix in SERVER_SUFFIXES or bool(SERVED_DATA.search(content_type)))
+    if (is_code(path.name) or is_script(data)) and not is_output:
+        return read_code(text, url, path.name or name)
     if page := read_subtitles(text, url, name, suffix) or read_json(text, url, name):
         return page
     if said_html and HTML_TAG.search(text):

@@ -14,34 +14,33 @@ HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 PROSE_SUFFIXES = (*HTML_SUFFIXES, ".md", ".markdown", ".txt", ".text", ".rst")
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 DATA_SUFFIXES = (*TABLE_SUFFIXES, ".json", ".jsonl", ".ndjson")
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xltx")
-OFFICE_SUFFIXES = (".docx", ".docm", ".dotx", ".pptx", ".pptm", ".ppsx", *WORKBOOK_SUFFIXES)
-REFUSED_SUFFIXES = (".doc", ".ppt", ".xls", ".xlsb", ".odt", ".odp", ".ods", ".rtf", ".epub")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xltx", ".xls", ".xlsb", ".ods", ".fods")
+CONVERTED_SUFFIXES = (".doc", ".dot", ".ppt", ".pps")
+"""LibreOffice converts these for us."""
+OFFICE_SUFFIXES = (
+    *(".docx", ".docm", ".dotx", ".odt", ".fodt", ".rtf", ".pptx", ".pptm", ".ppsx", ".odp", ".fodp"),
+    *CONVERTED_SUFFIXES,
+    *WORKBOOK_SUFFIXES,
+)
+MAIL_SUFFIXES = (".eml", ".mbox", ".msg", ".mht", ".mhtml")
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".tif", ".tiff", ".bmp", ".avif")
-WRITTEN_SUFFIXES = (*PROSE_SUFFIXES, ".pdf", *OFFICE_SUFFIXES)
+WRITTEN_SUFFIXES = (*PROSE_SUFFIXES, ".pdf", ".epub", *OFFICE_SUFFIXES, *MAIL_SUFFIXES)
 """These are the files that people write, as opposed to those that programs write."""
-DOCUMENT_SUFFIXES = (*PROSE_SUFFIXES, *DATA_SUFFIXES, ".pdf", *OFFICE_SUFFIXES, *REFUSED_SUFFIXES)
+DOCUMENT_SUFFIXES = (*WRITTEN_SUFFIXES, *DATA_SUFFIXES, ".ipynb")
+"""Source code is not among them, since .rs, .pl and .sh also end the names of hosts."""
 
-Kind = Literal["pdf", "zip", "compound", "picture", "text"]
+Kind = Literal["pdf", "zip", "compound", "rtf", "flat opendocument", "mail", "picture", "text"]
 # Some servers and mail programs put a line or two before a PDF's header. A text that mentions one has no objects.
 PDF = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-|.{0,1024}%PDF-\d\.\d[ \t]*[\r\n]+(?:%[\x80-\xff]|\d+ \d+ obj)", re.DOTALL)
 CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 PICTURES = ("png", "apng", "jpg", "jpx", "gif", "webp", "tif", "bmp", "avif")
 ARCHIVES = ("gz", "bz2", "xz", "zst", "7z", "rar", "tar")
-COMPOUND_STREAMS = {
-    "EncryptedPackage": "the Office file needs a password; save a copy without one",
-    "WordDocument": "it is in Word's old format; save it as .docx",
-    "PowerPoint Document": "it is in PowerPoint's old format; save it as .pptx",
-    "Workbook": "it is in Excel's old format; save it as .xlsx",
-    "__properties_version1.0": "it is an Outlook message; save it as text or PDF",
-}
-ZIP_TYPES = {
-    b"opendocument.text": "it is an OpenDocument text; save it as .docx",
-    b"opendocument.spreadsheet": "it is an OpenDocument spreadsheet; save it as .xlsx",
-    b"opendocument.presentation": "it is an OpenDocument presentation; save it as .pptx",
-    b"application/epub": "it is an EPUB book; convert it to PDF or HTML",
-    b"Index/Document.iwa": "it is a Pages, Numbers or Keynote file; export it in an Office format",
-}
+COMPOUND = b"\xd0\xcf\x11\xe0"
+"""Old Office files, Outlook's messages and Office files with a password are all Compound Files."""
+RTF = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{\\rtf")
+FLAT_OPENDOCUMENT = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:(?:<\?[^>]*>|<!--[^>]*>)\s*)*+<office:document\s")
+MAIL_HEADERS = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(From \S.*\n)?((?:[\w-]+:.*\n(?:[ \t].*\n)*+)++)")
+MAIL_HEADER_NAME = re.compile(rb"^([\w-]+):", re.MULTILINE)
 
 
 def kind_of(data: bytes) -> Kind:
@@ -51,10 +50,14 @@ def kind_of(data: bytes) -> Kind:
         raise ActionError("it is empty")
     if head.startswith(b"PK\x03\x04"):
         return "zip"
-    if head.startswith(b"\xd0\xcf\x11\xe0"):
+    if head.startswith(COMPOUND):
         return "compound"
-    if head.startswith(b"{\\rtf"):
-        raise ActionError("it is in Rich Text Format; save it as .docx")
+    if RTF.match(head):
+        return "rtf"
+    if FLAT_OPENDOCUMENT.match(head):
+        return "flat opendocument"
+    if is_mail(head):
+        return "mail"
     # Signatures are as short as "BM" and "MZ", with which a text may begin too.
     binary = len(CONTROL.findall(head)) > 2 + len(head) // 100 and not head.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
     known = filetype.guess(head) if binary else None
@@ -73,15 +76,16 @@ def kind_of(data: bytes) -> Kind:
     return "text"
 
 
-def compound_refusal(data: bytes) -> ActionError:
-    """Old Office files, and new ones with a password, are Compound Files, which name their streams in UTF-16."""
-    places = {data.find(f"{name}\0".encode("utf-16-le")): reason for name, reason in COMPOUND_STREAMS.items()}
-    places.pop(-1, None)
-    if not places:
-        return ActionError("it is in an old Office format; save it in a newer one")
-    return ActionError(places[min(places)])
-
-
-def zip_refusal(data: bytes) -> ActionError:
-    reasons = (reason for mark, reason in ZIP_TYPES.items() if mark in data[:200])
-    return ActionError(next(reasons, "it is a ZIP archive; unpack it"))
+def is_mail(data: bytes, file_name: str = "", content_type: str = "") -> bool:
+    """A typed memo also begins with From and To, so a mail is known by the headers that only a program writes."""
+    found = MAIL_HEADERS.match(data[:HEAD_BYTES])
+    if not found:
+        return False
+    if file_name.lower().endswith(MAIL_SUFFIXES) or content_type.startswith(("message/", "application/mbox")):
+        return True
+    names = {name.lower() for name in MAIL_HEADER_NAME.findall(found[2])}
+    if b"from" in names and (found[1] or not names.isdisjoint([b"message-id", b"content-type"])):
+        return True
+    if names >= {b"received", b"from"} or (found[1] and b"received" in names):
+        return True
+    return not names.isdisjoint([b"mime-version", b"return-path", b"delivered-to", b"dkim-signature"])

@@ -12,13 +12,23 @@ MAX_PARTS = 50_000
 MAX_PAGES = 20_000
 MAX_VALUES = 5_000_000
 MAX_JSON_DEPTH = 200
+MAX_NESTING = 256
+MAX_MESSAGES = 100_000
+MAX_ATTACHMENTS = 10_000
+MAX_MAIL_DEPTH = 20
+MAX_PARTS_OVER_LIMIT = 10
+"""Each may have taken minutes, so no more of that file's messages and attachments are tried."""
 MAX_PIXELS = 80_000_000
 MAX_MEMORY_BYTES = 900_000_000
 MAX_CPU_SECONDS = 180
 
 
+class OverLimit(ActionError):
+    pass
+
+
 def over_limit(what: str) -> ActionError:
-    return ActionError(f"{what}, which is the limit")
+    return OverLimit(f"{what}, which is the limit")
 
 
 def check_length(characters: int) -> None:

@@ -30,6 +30,12 @@ def read_text(text: str, url: str, name: str) -> Page:
     return Page(url, title.strip(), text, declared.get("date", ""), tuple(_links(text, url)))
 
 
+def markdown_page(text: str, url: str) -> Page:
+    """Read a piece of a larger document, which has no front matter and no title."""
+    body = "\n".join(text.splitlines()).strip()
+    return Page(url, "", body, links=tuple(_links(body, url)))
+
+
 def _fields(front_matter: str) -> tuple[dict[str, str], str]:
     """Return the title and the date, and the other lines. A date that was rewritten also keeps its line."""
     declared: dict[str, str] = {}

@@ -1,0 +1,1 @@
+"""Workbooks in Excel's binary formats, and what all workbooks share."""
