@@ -1,6 +1,7 @@
 """What people call the columns of their own files, as `field_name` spells them."""
 
 import re
+from collections import Counter
 
 from ...core.errors import UsageError
 
@@ -30,6 +31,18 @@ GROUPS = (
 
 def is_answer(name: str) -> bool:
     return bool(ANSWER.fullmatch(name)) or name in ANSWER_OTHERWISE
+
+
+def header_rank(names: list[str]) -> tuple[bool, ...]:
+    """Rank a row as a header, the weightiest sign first. A title like "Topic,Rivers" loses to a row with answers."""
+    if any(name in QUESTION for name in names):
+        return any(map(is_answer, names)), "question" in names, len(names) > 1
+    return ()
+
+
+def check_names(names: list[str], place: str) -> None:
+    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
+        raise UsageError(f'{place}: two columns are named "{twice[0]}". Rename or remove one.')
 
 
 def no_questions(label: str, seen: str) -> UsageError:

@@ -12,10 +12,11 @@ from .limits import MAX_ROWS, MAX_TEXT_FILE_BYTES
 from .parquet_rows import parquet_rows
 from .rows import Row, is_blank
 from .table_rows import table_rows
+from .workbook_rows import may_be_workbook, workbook_rows
 
 JSON_OPENING = re.compile(r'\s*(?:\{|\[\s*(?:[\[\]{"\d]|$))')
 FENCED = re.compile(r"(\s*)```\w*(\n.*\n)```\s*", re.DOTALL)
-PACKED = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")
+GZIP = b"\x1f\x8b"
 
 
 def read_rows(path: Path, label: str, first: int | None = None) -> list[Row]:
@@ -35,11 +36,13 @@ def _rows(path: Path, label: str) -> Iterator[Row]:
         opening = file.read(4)
         if opening == b"PAR1":
             return parquet_rows(path, label)
-        if opening.startswith(PACKED):
-            raise UsageError(f"{label} is a workbook or an archive. Save it as CSV, or unpack it.")
+        if opening.startswith(GZIP):
+            raise UsageError(f"{label} is an archive. Unpack it.")
         data = opening + file.read(MAX_TEXT_FILE_BYTES)
     if len(data) > MAX_TEXT_FILE_BYTES:
         raise UsageError(f"{label} is larger than {MAX_TEXT_FILE_BYTES // 10**6} MB, which is the limit. Split it.")
+    if may_be_workbook(data):
+        return workbook_rows(data, label)
     text = decoded(data, label).replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
     if fenced := FENCED.fullmatch(text):  # It was copied from a chat. Its lines keep their numbers.
         text = fenced[1] + fenced[2]

@@ -25,7 +25,8 @@ def load(source: str) -> Dataset:
             source.lower(), release.repository, read_rows(fetch(release), release.repository, release.first_rows)
         )
     raise UsageError(
-        f"There is no file {source}. Give a JSON, JSONL, CSV or Parquet file, or one of: {', '.join(RELEASES)}."
+        f"There is no file {source}. Give a JSON, JSONL, CSV or Parquet file, a workbook, or one of: "
+        f"{', '.join(RELEASES)}."
     )
 
 

@@ -1,7 +1,6 @@
 """CSV and TSV. The header is the row that names the questions' column, which also tells the separator."""
 
 import csv
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from io import StringIO
@@ -10,7 +9,7 @@ from itertools import islice, zip_longest
 from ...core.errors import UsageError
 from ...tools.reading.tables.delimited import DECLARED_SEPARATOR, SEPARATORS
 from ...tools.reading.tables.header_row import SAMPLE_ROWS
-from .columns import QUESTION, is_answer, no_questions
+from .columns import check_names, header_rank, no_questions
 from .rows import Row, field_name
 
 
@@ -19,8 +18,7 @@ def table_rows(text: str, label: str) -> Iterator[Row]:
     records = _records(text, separator, above, label)
     _, header = next(records)
     names = [field_name(cell) for cell in header]
-    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
-        raise UsageError(f'{label}, row {above + 1}: two columns are named "{twice[0]}". Rename or remove one.')
+    check_names(names, f"{label}, row {above + 1}")
     for place, cells in records:
         if cells == header:  # The header comes again where two files were joined.
             continue
@@ -47,11 +45,9 @@ def _header(text: str, label: str) -> tuple[str, int]:
 
 
 def _rank(line: str, separator: str) -> tuple[bool, ...]:
-    """Rank a line as a header, the weightiest sign first. A title like "Topic,Rivers" loses to a row with answers."""
     with suppress(csv.Error):
-        names = [field_name(cell) for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
-        if any(name in QUESTION for name in names):
-            return any(map(is_answer, names)), "question" in names, len(names) > 1
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        return header_rank([field_name(cell) for cell in cells])
     return ()
 
 

@@ -1,5 +1,6 @@
 """Office files and books, as the isolated process reads them. A format's libraries load when it is met."""
 
+from collections.abc import Iterator
 from io import BytesIO
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ from ...core.evidence import Page
 
 if TYPE_CHECKING:
     from .office.package import Package
+    from .workbooks.sheets import Sheet
 
 COMPOUND_KINDS = {
     "WordDocument": "doc",
@@ -71,14 +73,15 @@ def _read_package(package: "Package", url: str, name: str, exact: bool) -> Page:
 
             return workbook_page(xlsb_sheets(package, exact), url, package.title() or name)
         case "xl":
-            from .office.excel import read_excel
+            from .office.excel import xlsx_sheets
+            from .workbooks.sheets import workbook_page
 
-            return read_excel(package, url, name, exact)
+            return workbook_page(xlsx_sheets(package, exact), url, package.title() or name)
     if "META-INF/container.xml" in package:
         from .epub import read_epub
 
         return read_epub(package, url, name)
-    if "META-INF/manifest.xml" in package and ("content.xml" in package or "encrypted-package" in package):
+    if _is_opendocument(package):
         from .opendocument.reader import read_opendocument
 
         return read_opendocument(package, url, name, exact)
@@ -87,3 +90,32 @@ def _read_package(package: "Package", url: str, name: str, exact: bool) -> Page:
     if "Index/Document.iwa" in package:
         raise ActionError("it is a Pages, Numbers or Keynote file; export it in an Office format")
     raise ActionError("it is a ZIP archive; unpack it")
+
+
+def _is_opendocument(package: "Package") -> bool:
+    return "META-INF/manifest.xml" in package and ("content.xml" in package or "encrypted-package" in package)
+
+
+def read_sheets(kind: str, data: bytes) -> "Iterator[Sheet]":
+    """Yield a workbook's sheets, for those who need its cells and not its text."""
+    from .office.excel import xlsx_sheets
+    from .office.package import open_package
+    from .opendocument.reader import flat_sheets, packed_sheets
+    from .workbooks.xls import xls_sheets
+    from .workbooks.xlsb import xlsb_sheets
+
+    if kind == "xls":
+        yield from xls_sheets(data, exact=False)
+    elif kind == "flat opendocument":
+        yield from flat_sheets(data, exact=False)
+    elif kind == "zip":
+        with open_package(data) as package:
+            if package.main.lower().startswith("xl/"):
+                read = xlsb_sheets if package.main.endswith(".bin") else xlsx_sheets
+            elif _is_opendocument(package):
+                read = packed_sheets
+            else:
+                raise ActionError("it is no workbook; if it is an archive, unpack it")
+            yield from read(package, False)
+    else:
+        raise ActionError("it is no workbook")

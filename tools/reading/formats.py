@@ -35,6 +35,7 @@ PDF = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-|.{0,1024}%PDF-\d\.\d[ \t]*[\r\n]+(
 CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 PICTURES = ("png", "apng", "jpg", "jpx", "gif", "webp", "tif", "bmp", "avif")
 ARCHIVES = ("gz", "bz2", "xz", "zst", "7z", "rar", "tar")
+ZIP = b"PK\x03\x04"
 COMPOUND = b"\xd0\xcf\x11\xe0"
 """Old Office files, Outlook's messages and Office files with a password are all Compound Files."""
 RTF = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{\\rtf")
@@ -48,7 +49,7 @@ def kind_of(data: bytes) -> Kind:
     head = data[:HEAD_BYTES]
     if not head:
         raise ActionError("it is empty")
-    if head.startswith(b"PK\x03\x04"):
+    if head.startswith(ZIP):
         return "zip"
     if head.startswith(COMPOUND):
         return "compound"
