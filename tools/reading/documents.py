@@ -96,7 +96,9 @@ def _well_formed_page(page: Page) -> Page:
     )
 
 
-def _read_textual(data: bytes, url: str, name: str, path: PurePosixPath, content_type: str, charset: str | None) -> Page:
+def _read_textual(
+    data: bytes, url: str, name: str, path: PurePosixPath, content_type: str, charset: str | None
+) -> Page:
     suffix = path.suffix.lower()
     said_html = "html" in content_type or (not content_type and suffix in formats.HTML_SUFFIXES)
     # Markup is ASCII, so the opening shows it before the page's own declaration of an encoding is known.

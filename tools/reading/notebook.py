@@ -84,7 +84,9 @@ def _add_output(parts: Parts, output: Json, url: str) -> bool:
         shown = read_html(EMBEDDED_FILE.sub("", markup), url, "", is_all_content=True)
         is_picture = is_picture or "data:image/" in markup
     if not shown.text:
-        shown = markdown_page(EMBEDDED_FILE.sub("", _joined(forms.get("text/markdown") or forms.get("text/latex"))), url)
+        shown = markdown_page(
+            EMBEDDED_FILE.sub("", _joined(forms.get("text/markdown") or forms.get("text/latex"))), url
+        )
     if shown.text:
         parts.add_text("Output:")
         parts.add(shown)

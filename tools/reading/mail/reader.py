@@ -132,7 +132,8 @@ class _Writer:
 
     def add_message(self, message: Message, address: str, level: int = 1, label: str = "") -> None:
         self.parts.add_text(_heading(level, f"{label}{message.subject or '(no subject)'}"))
-        self.parts.add_text(well_formed("\n".join(f"{key}: {value}" for key, value in message.headers.items() if value)))
+        headers = "\n".join(f"{key}: {value}" for key, value in message.headers.items() if value)
+        self.parts.add_text(well_formed(headers))
         for body in message.bodies:
             self._add_body(body, level)
         for reason in message.unread:

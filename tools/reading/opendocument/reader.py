@@ -36,7 +36,9 @@ def read_opendocument(package: Package, url: str, name: str, exact: bool) -> Pag
     title = ""
     if "meta.xml" in package:
         title = _declared_title(package.root("meta.xml"))
-    if any("spreadsheet" in attribute(entry, "media-type") for entry in manifest if attribute(entry, "full-path") == "/"):
+    if any(
+        "spreadsheet" in attribute(entry, "media-type") for entry in manifest if attribute(entry, "full-path") == "/"
+    ):
         return workbook_page(packed_sheets(package, exact), url, title or name)
     roots = [package.root(part) for part in ("styles.xml", "content.xml") if part in package]
     with _damage_named():

@@ -87,7 +87,9 @@ class Text:
     def line(self, paragraph: Element, look: Look) -> str:
         if any(attribute(each, "is-hidden") == "true" for each in paragraph.iter("{*}hidden-paragraph")):
             return ""
-        return line_of(self._inline(paragraph, self._styles.look(look, "paragraph", attribute(paragraph, "style-name"))))
+        return line_of(
+            self._inline(paragraph, self._styles.look(look, "paragraph", attribute(paragraph, "style-name")))
+        )
 
     def _marked(self, paragraph: Element, text: str, is_item: bool = False) -> str:
         own = attributes(paragraph)

@@ -32,7 +32,7 @@ class Header:
         self.title = real_title(plain_text(next(titles, []), self.encoding))
 
     def _listed_fonts(self, table: Group) -> Iterator[tuple[int, tuple[str, str]]]:
-        """Yield each font's number, name and encoding. A font may have a group of its own, or only end in a semicolon."""
+        """Yield each font's number, name and encoding. A font need not have a group of its own."""
         number = 0
         encoding = self.encoding
         name = ""

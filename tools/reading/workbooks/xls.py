@@ -48,7 +48,8 @@ def with_fonts(text: str, changes: list[tuple[int, int]], fonts: dict[int, Font]
     units = text.encode("utf-16-le", "surrogatepass")
     spans = pairwise([(0, -1), *changes, (len(units), -1)])
     return [
-        (units[2 * start : 2 * end].decode("utf-16-le", "replace"), fonts.get(font)) for (start, font), (end, _) in spans
+        (units[2 * start : 2 * end].decode("utf-16-le", "replace"), fonts.get(font))
+        for (start, font), (end, _) in spans
     ]
 
 
@@ -72,7 +73,9 @@ class _Workbook:
             for column, kind in enumerate(source.row_types(row)):
                 if kind not in (xlrd.XL_CELL_EMPTY, xlrd.XL_CELL_BLANK):
                     sheet.grid.put(row + 1, column + 1, self._text(source, row, column))
-        sheet.grid.merges += [Merge(top + 1, left + 1, bottom, right) for top, bottom, left, right in source.merged_cells]
+        sheet.grid.merges += [
+            Merge(top + 1, left + 1, bottom, right) for top, bottom, left, right in source.merged_cells
+        ]
         for link in source.hyperlink_list:
             if link.type == "url":
                 sheet.links.append((sheet.text_at(link.frowx + 1, link.fcolx + 1), str(link.url_or_path)))

@@ -118,7 +118,9 @@ class _Workbook:
                 codes[int.from_bytes(record[:2], "little")] = _string(record, 2)[0]
             elif kind == FONT:
                 flags, escapement = struct.unpack_from("<2xH2xH", record)
-                self._fonts[len(self._fonts)] = binary_font(_string(record, 21)[0], escapement, bool(flags & STRUCK_FLAG))
+                self._fonts[len(self._fonts)] = binary_font(
+                    _string(record, 21)[0], escapement, bool(flags & STRUCK_FLAG)
+                )
             elif kind in (CELL_STYLES_BEGIN, CELL_STYLES_END):
                 of_cells = kind == CELL_STYLES_BEGIN
             elif kind == STYLE and of_cells:
