@@ -47,7 +47,7 @@ PART_HEADER_BYTES = 8
 def parse_outlook(data: bytes) -> Message:
     try:
         with OleFileIO(BytesIO(data)) as file:
-            if sum(entry.size for entry in file.direntries if entry) > MAX_UNPACKED_BYTES:
+            if sum(map(file.get_size, file.listdir())) > MAX_UNPACKED_BYTES:
                 raise over_limit(f"it unpacks to more than {MAX_UNPACKED_BYTES // 10**6} MB")
             folders = file.listdir(streams=False, storages=True)
             return _message(_Storage(file, [], MESSAGE_HEADER_BYTES), folders)
@@ -58,7 +58,7 @@ def parse_outlook(data: bytes) -> Message:
 class _Storage:
     """The properties of a message, a recipient or an attachment."""
 
-    def __init__(self, file: OleFileIO, path: list[str], header_bytes: int, charset: str | None = None) -> None:
+    def __init__(self, file: "OleFileIO[str]", path: list[str], header_bytes: int, charset: str | None = None) -> None:
         self.file = file
         self.path = path
         table = self._stream("__properties_version1.0")[header_bytes:]

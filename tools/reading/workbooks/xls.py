@@ -6,6 +6,7 @@ from io import StringIO
 from itertools import pairwise
 
 import xlrd
+from xlrd.biffh import XLRDError
 from xlrd.compdoc import CompDocError
 
 from ....core.errors import ActionError
@@ -29,7 +30,7 @@ def xls_sheets(data: bytes, exact: bool) -> Iterator[Sheet]:
         for index in range(book.nsheets):
             yield reader.sheet(book.sheet_by_index(index))
             book.unload_sheet(index)
-    except (xlrd.XLRDError, CompDocError, AssertionError, LookupError, ValueError, struct.error) as error:
+    except (XLRDError, CompDocError, AssertionError, LookupError, ValueError, struct.error) as error:
         if "encrypted" in str(error):
             raise ActionError("the workbook needs a password; save a copy without one") from error
         raise ActionError("the workbook is damaged") from error
@@ -78,7 +79,7 @@ class _Workbook:
         ]
         for link in source.hyperlink_list:
             if link.type == "url":
-                sheet.links.append((sheet.text_at(link.frowx + 1, link.fcolx + 1), str(link.url_or_path)))
+                sheet.links.append((sheet.text_at((link.frowx or 0) + 1, (link.fcolx or 0) + 1), str(link.url_or_path)))
         for (row, column), note in sorted(source.cell_note_map.items()):
             sheet.add_note(row + 1, column + 1, note.text)
         return sheet
