@@ -296,7 +296,7 @@ FAULTS = [
         'entry 1, paragraph 1, question 1: "question" is missing',
     ),
     (as_parquet(OWN)[:-20], "damaged Parquet"),
-    (b"PK\x03\x04", "Save it as CSV"),
+    (b"PK\x03\x04", "the file is damaged"),
     *((empty, "has no questions") for empty in ("", "[]", "question,answer\n")),
 ]
 

@@ -8,8 +8,7 @@ from pathlib import Path
 from ...core.decoding import decoded
 from ...core.errors import ActionError
 from ...core.evidence import Page
-from ...core.text import well_formed
-from ..reading.documents import file_bytes, local_path
+from ..reading.documents import file_bytes, local_path, read_document
 from ..reading.isolation import Allowance, isolated
 from ..reading.limits import MAX_CPU_SECONDS
 from ..reading.secrets.credentials import in_document, repeats
@@ -27,18 +26,10 @@ _loading = threading.Lock()
 @lru_cache(maxsize=2)
 def unrounded(page: Page, data: bytes) -> Page:
     """Return a workbook's page with its numbers as they are stored. A sum of those that its cells show would be off."""
-    exact = replace(page, text=well_formed(isolated(_read_workbook, data, page.url)), links=())
+    exact = replace(page, text=read_document(data, page.url, exact=True).text, links=())
     if page.url.startswith("file:"):
         return masked(exact, local_path(page.url))
     return exact
-
-
-def _read_workbook(data: bytes, url: str) -> str:
-    from ..reading.office.excel import read_excel
-    from ..reading.office.package import open_package
-
-    with open_package(data) as package:
-        return read_excel(package, url, "", exact=True).text
 
 
 def whole_table(path: Path, as_text: bool) -> Table:

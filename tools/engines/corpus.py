@@ -55,7 +55,7 @@ FILES_WORTH_A_WAIT = 500
 """With more, a search does not wait for the look for changes. A run still begins with one."""
 NAMED_PROBLEMS = 10
 NAMED_TO_THE_MODEL = 5
-KINDS = "PDF, Word, PowerPoint, Excel, CSV, JSON, HTML, Markdown and plain text"
+KINDS = "PDF, Office, OpenDocument, RTF, EPUB, mail, notebooks, code, CSV, JSON, HTML, Markdown and plain text"
 
 
 class Problem(NamedTuple):

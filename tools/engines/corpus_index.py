@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from ...core.errors import WebThinkerError
 from ...core.evidence import Page
 from ...core.ownership import HASH
+from ..reading import libreoffice
 from ..reading.documents import local_path
 from ..reading.recognition import Recognition
 
@@ -97,7 +98,10 @@ def recognition_of(index: Path) -> Recognition:
 
 def readers_stamp() -> str:
     """Changes with what can be read, so that a file which was passed over is read once its extra is installed."""
-    return " ".join([str(FORMAT), *(name for name in OPTIONAL_READERS if find_spec(name))])
+    installed = [name for name in OPTIONAL_READERS if find_spec(name)]
+    if libreoffice.program():
+        installed.append("libreoffice")
+    return " ".join([str(FORMAT), *installed])
 
 
 def lock_of(index: Path) -> FileLock:

@@ -49,12 +49,12 @@ def test_documents_are_indexed_by_content_whatever_their_names(fill, search):
 
 
 def test_the_user_hears_of_every_problem_on_every_run(fill, search):
-    fill({"half.pdf": pdf_of(written("Otters."), SCAN), "old.doc": rb"{\rtf1 x}", "scan.pdf": pdf_of(SCAN)})
+    fill({"half.pdf": pdf_of(written("Otters."), SCAN), "old.doc": rb"{\rtf1", "scan.pdf": pdf_of(SCAN)})
     fill({f"a{number:02}.png": png() for number in range(12)})
     for ran in (search("otter"), search("otter")):
         assert names(ran) == {"half.pdf"}
         assert ran.err.count("Partly read half.pdf: page 2 is a scan") == 1
-        assert "Skipped old.doc: it is in Rich Text Format; save it as .docx" in ran.err
+        assert "Skipped old.doc: the RTF file is damaged" in ran.err
         assert "Skipped scan.pdf: the PDF is a scan" in ran.err
         assert "5 more files: it is a picture" in ran.err
 

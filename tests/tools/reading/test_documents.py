@@ -13,6 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from support.binary_files import compound
 from support.files import paragraph, pdf, pdf_of, word, zipped
 from webthinker.core.errors import ActionError
 from webthinker.tools.reading import limits
@@ -206,18 +207,12 @@ def test_json_loses_no_key_or_value(value):
     assert all(leaf in text for leaf in leaves(value))
 
 
-def compound(stream):
-    return b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(504) + stream.encode("utf-16-le") + bytes(64)
-
-
 REFUSALS = {
     "is empty": lambda: b"",
     "has no text": lambda: " \n",
     "PDF is damaged": lambda: pdf("Otters.")[:200],
-    "Office file is damaged": lambda: word(paragraph("Otters."))[:-30],
-    "needs a password": lambda: compound("EncryptedPackage"),
-    "save it as .xlsx": lambda: compound("Workbook"),
-    "save it as .docx": lambda: rb"{\rtf1 Otters}",
+    "the file is damaged": lambda: word(paragraph("Otters."))[:-30],
+    "needs a password": lambda: compound({"EncryptedPackage": b"x"}),
     "ZIP archive; unpack it": lambda: zipped({"a.txt": "Otters."}),
     "gz archive; unpack it": lambda: gzip.compress(CSV.encode(), mtime=0),
     "binary data": lambda: random.Random(1).randbytes(4000),

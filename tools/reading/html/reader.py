@@ -27,16 +27,17 @@ from .visual_order import in_reading_order
 SCRIPTS = "script:not([type*=json i], [type*=template i])"
 
 
-def read_html(markup: str, url: str, name: str) -> Page:
+def read_html(markup: str, url: str, name: str, is_all_content: bool = False) -> Page:
+    """A mail or a book's chapter `is_all_content`: it has no menus or banners to be left out."""
     check_limits(markup)
-    if kind := bot_check_in(markup):
+    if not is_all_content and (kind := bot_check_in(markup)):
         raise BotCheck(f"it is a site's bot check ({kind}), and not the document")
     # With its events on, the parser takes quadratic time over a long <select>.
     tree = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
     blocks = blocks_of(node.text() for node in tree.css("style:not([media=print], noscript style)"))
     with _collector_paused(), elements_of(tree, blocks) as elements:
         apply_looks(elements, blocks)
-        page = _page(tree, elements, url, name)
+        page = _page(tree, elements, url, name, is_all_content)
     return with_unread_formulas(in_reading_order(page, markup))
 
 
@@ -52,8 +53,10 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _page(tree: LexborHTMLParser, elements: list[Element], url: str, name: str) -> Page:
-    main = drop_boilerplate(elements)
+def _page(tree: LexborHTMLParser, elements: list[Element], url: str, name: str, is_all_content: bool) -> Page:
+    main = elements[0]
+    if not is_all_content:
+        main = drop_boilerplate(elements)
     text, offsets = write(elements[0])
     declared_base = tree.css_first("base[href]")
     base = (declared_base and absolute(url, declared_base.attributes["href"] or "")) or url

@@ -1,12 +1,12 @@
 """An Excel workbook. Its cells are streamed: the libraries fill in every empty one, or drop formats or merges."""
 
+from collections.abc import Iterator
+
 from openpyxl.utils.cell import column_index_from_string, range_boundaries
 
-from ....core.errors import ActionError
-from ....core.evidence import Page
-from ..draft import Draft, one_line
-from ..notation import UNREAD_FORMULA, with_unread_formulas
+from ..notation import UNREAD_FORMULA
 from ..tables.grid import Grid, Merge
+from ..workbooks.sheets import Sheet
 from .drawings import chart_lines
 from .equations import is_old_equation
 from .excel_text import PLAIN, Font, RichText, font_of, in_font, rich_text
@@ -17,32 +17,14 @@ from .runs import paragraph_text
 STRUCK_BY_RULE = "a conditional format strikes some cells out, and those are not marked"
 
 
-def read_excel(package: Package, url: str, name: str, exact: bool = False) -> Page:
+def xlsx_sheets(package: Package, exact: bool) -> Iterator[Sheet]:
     book = _Workbook(package, exact)
-    draft = Draft(url)
-    has_values = False
-    for sheet in children(find(book.root, "sheets")):
-        heading = f"# {one_line(attribute(sheet, 'name'))}"
-        if attribute(sheet, "state") not in ("", "visible"):
-            heading += " (a hidden sheet)"
-        draft.add(heading)
-        start = draft.offset
-        if part := package.target(package.main, sheet):
-            book.add_sheet(part, draft)
-        if draft.offset > start:
-            has_values = True
-    unread = _without_values(book.formulas_without_values)
-    if not has_values:
-        raise ActionError(unread or "the workbook is empty")
-    notes = [unread, STRUCK_BY_RULE if book.strikes_by_rule else ""]
-    return with_unread_formulas(draft.page(package.title() or name, unread=notes))
-
-
-def _without_values(formulas: int) -> str:
-    if not formulas:
-        return ""
-    subject = "1 formula has" if formulas == 1 else f"{formulas:,} formulas have"
-    return f"{subject} no stored value (open the workbook in a spreadsheet program and save it)"
+    for entry in children(find(book.root, "sheets")):
+        is_hidden = attribute(entry, "state") not in ("", "visible")
+        sheet = Sheet(attribute(entry, "name"), is_hidden, Grid(amounts_once=exact))
+        if part := package.target(package.main, entry):
+            book.fill(sheet, part)
+        yield sheet
 
 
 def _area(reference: str) -> Merge:
@@ -56,7 +38,6 @@ class _Workbook:
         self._package = package
         main = package.main
         self.root = package.root(main)
-        self.formulas_without_values = 0
         self._from_1904 = attribute(find(self.root, "workbookPr"), "date1904") in ("1", "true")
         shared = package.related(main, "sharedStrings")
         self._strings = [rich_text(item) for part in shared for item in package.stream(part, "si")]
@@ -72,11 +53,10 @@ class _Workbook:
         }
         changes = enumerate(children(find(styles, "dxfs")))
         self._striking = {str(index) for index, change in changes if is_on(find(change, "font/strike"))}
-        self.strikes_by_rule = False
 
-    def add_sheet(self, part: str, draft: Draft) -> None:
+    def fill(self, sheet: Sheet, part: str) -> None:
         package = self._package
-        grid = Grid(amounts_once=self._exact)
+        grid = sheet.grid
         row = 0
         old_equations = set()
         for element in package.stream(part, "row", "mergeCell", "hyperlink", "cfRule", "oleObject"):
@@ -87,33 +67,32 @@ class _Workbook:
                     letters = cell.get("r", "").rstrip("0123456789")
                     column = column_index_from_string(letters) if letters else column + 1
                     if len(cell):
-                        grid.put(row, column, in_font(self._value(cell), self._fonts.get(cell.get("s", "0"), PLAIN)))
+                        font = self._fonts.get(cell.get("s", "0"), PLAIN)
+                        grid.put(row, column, in_font(self._value(cell, sheet), font))
             elif tag(element) == "mergeCell":
                 grid.merges.append(_area(attribute(element, "ref")))
             elif tag(element) == "cfRule":
-                self.strikes_by_rule |= element.get("dxfId") in self._striking
+                if element.get("dxfId") in self._striking:
+                    sheet.unread.append(STRUCK_BY_RULE)
             elif tag(element) == "oleObject":
                 if is_old_equation(element):
                     old_equations.add(element.get("shapeId"))  # Each is given a second time for older programs.
             else:
                 top, left, *_ = _area(attribute(element, "ref"))
-                draft.link(grid.rows.get(top, {}).get(left, ""), package.target(part, element))
-        for lines in grid.tables():
-            draft.add_lines(lines)
+                sheet.links.append((sheet.text_at(top, left), package.target(part, element)))
         for note in children(find(package.related_root(part, "comments"), "commentList")):
             top, left, *_ = _area(attribute(note, "ref"))
-            about = one_line(grid.rows.get(top, {}).get(left, ""))
-            draft.add(one_line(f"Note on {attribute(note, 'ref')} ({about}): {in_font(rich_text(find(note, 'text')))}"))
-        draft.add_lines(UNREAD_FORMULA for _ in old_equations)
+            sheet.add_note(top, left, in_font(rich_text(find(note, "text"))))
+        sheet.below += [UNREAD_FORMULA] * len(old_equations)
         for drawing in package.related(part, "drawing"):
             for body in package.root(drawing).iter("{*}txBody"):
                 if next(body.iterancestors("{*}Fallback"), None) is None:
-                    draft.add_lines(map(paragraph_text, children(body, "p")))
+                    sheet.below.append("\n".join(map(paragraph_text, children(body, "p"))))
             if not grid.rows:  # Elsewhere a chart only repeats cells.
                 for chart in package.related(drawing, "chart"):
-                    draft.add_lines(chart_lines(package.root(chart)))
+                    sheet.below.append("\n".join(chart_lines(package.root(chart))))
 
-    def _value(self, cell: Element) -> RichText:
+    def _value(self, cell: Element, sheet: Sheet) -> RichText:
         kind = cell.get("t", "n")
         stored = None
         formula = None
@@ -127,7 +106,7 @@ class _Workbook:
         if not stored:
             if formula is None or (kind == "str" and stored is not None):
                 return ""
-            self.formulas_without_values += 1
+            sheet.formulas_without_values += 1
             if formula:
                 return f"={formula} (not calculated)"
             return "(not calculated)"

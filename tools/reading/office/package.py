@@ -1,4 +1,4 @@
-"""The ZIP file of XML parts that Word, PowerPoint and Excel share.
+"""The ZIP file of XML parts that Word, PowerPoint and Excel share. OpenDocument and EPUB are packed alike.
 
 Names are matched in any namespace, so that files saved as Strict Open XML read the same.
 """
@@ -90,6 +90,9 @@ class Package:
             raise BadZipFile
         return self._archive.open(entry)
 
+    def read(self, part: str) -> bytes:
+        return self._open(part).read()
+
     def root(self, part: str) -> Element:
         parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
         return etree.parse(self._open(part), parser).getroot()
@@ -147,6 +150,6 @@ def open_package(data: bytes) -> Iterator[Package]:
     except etree.XMLSyntaxError as error:
         if "depth" in str(error):
             raise over_limit("its XML is nested more than 256 levels deep") from error
-        raise ActionError("the Office file is damaged") from error
+        raise ActionError("the file is damaged; get or save another copy") from error
     except (BadZipFile, zlib.error, EOFError, NotImplementedError, LookupError, ValueError) as error:
-        raise ActionError("the Office file is damaged") from error
+        raise ActionError("the file is damaged; get or save another copy") from error

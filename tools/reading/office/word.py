@@ -24,6 +24,7 @@ from .word_styles import Styles
 UNSEEN = {"del", "moveFrom", "Fallback", "rt", "pPr", "rPr", "sdtPr"}
 CHARACTERS = {"tab": " ", "ptab": " ", "br": " ", "cr": " ", "noBreakHyphen": "-"}
 FORMULA_NAME = re.compile(r"equation|formula|latex|mathtype", re.IGNORECASE)
+ONLY_A_PAGE_NUMBER = re.compile(r"(?i)(?:\b(?:page|of)\b|[\W\d第页頁共])*+")
 FIELD_LINK = re.compile(r'HYPERLINK\s+"([^"]+)"')
 
 
@@ -107,7 +108,7 @@ class _Reader:
             for part in self._package.related(self._package.main, kind):
                 self._part = part
                 text = one_line(" ".join(self.blocks(self._package.root(part))))
-                if text not in met and re.sub(r"(?i)\b(page|of)\b|[\W\d第页頁共]", "", text):
+                if text not in met and not ONLY_A_PAGE_NUMBER.fullmatch(text):
                     met.add(text)
                     yield f"Page {kind}: {text}"
 

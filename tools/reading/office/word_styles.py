@@ -37,7 +37,7 @@ def _points(position: str) -> float:
     return float(found[1]) / 2
 
 
-def _spelled(number: int, style: str) -> str:
+def numeral(number: int, style: str) -> str:
     text = str(number)
     if 0 < number < 4000:
         if style.endswith("Roman"):
@@ -147,7 +147,7 @@ class Styles:
 
         def number(found: re.Match[str]) -> str:
             level = int(found[1]) - 1
-            return _spelled(counts.get(level, int(setting(level, "start") or 1)), setting(level, "numFmt"))
+            return numeral(counts.get(level, int(setting(level, "start") or 1)), setting(level, "numFmt"))
 
         if setting(depth, "numFmt") == "none":
             return None
