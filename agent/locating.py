@@ -3,9 +3,12 @@
 import asyncio
 from collections.abc import Mapping
 
+from ..core.actions import FILL_ARGUMENT, NAVIGATE
 from ..core.entries import Outcome
+from ..core.errors import ActionError
 from ..core.evidence import Page, Passage
 from ..core.transcript import Transcript
+from ..tools.forms.steps import DIRECTIVE, SCROLL, fill_step, values_from
 from ..tools.reading.recognition import NOT_YET
 from ..tools.store import load_passages
 from ..tools.targets import Named, Target, Unknown, label_of, named_on, passage_number, resolve
@@ -13,6 +16,7 @@ from .context import Context
 
 RECENT_OUTCOMES = 20
 """Those whose labels can be named, and whose pages are not fetched again."""
+SCROLL_TARGETS = ("scroll", "scroll down")
 
 
 async def named_passage(context: Context) -> Passage | None:
@@ -34,8 +38,19 @@ async def locate(context: Context) -> tuple[Target, dict[str, Page]]:
     pages = await context.agent.store.get(shown + read)
     if passage := await named_passage(context):
         page = passage.page
-        return Target(page.url, page.pressed), {page.hash: page} | pages
-    return await asyncio.to_thread(_resolve, context, outcomes, pages), pages
+        target = Target(page.url, page.pressed)
+        pages = {page.hash: page} | pages
+    else:
+        target = await asyncio.to_thread(_resolve, context, outcomes, pages)
+    if fills_a_form(context):
+        step = fill_step(values_from(context.call["args"][FILL_ARGUMENT]))
+        target = Target(target.url, (*target.pressed, step))
+    return target, pages
+
+
+def fills_a_form(context: Context) -> bool:
+    """Some models give every optional argument, and leave it empty."""
+    return context.call["name"] == NAVIGATE.name and context.argument(FILL_ARGUMENT) not in ("", "{}", "null")
 
 
 def already_read(target: Target, pages: Mapping[str, Page]) -> Page | None:
@@ -53,9 +68,20 @@ def _is_listed(label: str, transcript: Transcript) -> bool:
 def _resolve(context: Context, outcomes: list[Outcome], pages: Mapping[str, Page]) -> Target:
     written = context.argument("target")
     reading = [outcome for outcome in outcomes if "pages" in outcome]
+    opened = [pages[outcome["pages"][0]] for outcome in reading if "opened" in outcome]
+    if written.casefold() in SCROLL_TARGETS:
+        if not opened:
+            raise ActionError("no page is open; open the page first")
+        return Target(opened[0].url, (*opened[0].pressed, SCROLL))
+    # The address of a form's result does not open it, and a form may have appeared only after a press.
+    for page in opened:
+        if page.url == written.strip("<>") and (DIRECTIVE in page.url or fills_a_form(context)):
+            return Target(page.url, page.pressed)
     try:
         return resolve(written, [_names_in(outcome, pages) for outcome in reading])
     except Unknown:
+        if opened and fills_a_form(context):
+            return Target(opened[0].url, opened[0].pressed)  # The model has named the form, and not its page.
         # The browser may yet find a button of that name on the page that is open.
         if not (reading and "opened" in reading[0]):
             raise

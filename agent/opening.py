@@ -8,7 +8,9 @@ from ..core.entries import Outcome
 from ..core.errors import ActionError, OnlyAPicture
 from ..core.evidence import Page
 from ..tools.computing.tables import describe_tables
+from ..tools.forms.steps import in_words
 from ..tools.headings import headings_of
+from ..tools.library import Library
 from ..tools.outline import has_pages, outline, seconds_in
 from ..tools.reading.recordings.errors import NoFrames
 from ..tools.reading.secrets.masking import has_masks
@@ -27,9 +29,14 @@ async def outgoing_address(context: Context) -> str:
     return _as_shown(target) if _needs_the_web(target, pages) else ""
 
 
+def library_for(context: Context, target: Target) -> Library:
+    """In a private run it is closed, unless the user has approved this address with all that is pressed and typed."""
+    return context.library(_as_shown(target))
+
+
 def withheld(context: Context, target: Target, pages: Mapping[str, Page]) -> Outcome | None:
     """The outcome of a call whose address may not leave for the web."""
-    if not (context.library(_as_shown(target)).closed and _needs_the_web(target, pages)):
+    if not (library_for(context, target).closed and _needs_the_web(target, pages)):
         return None
     if not can_send_out(context.agent):
         raise ActionError("this run reads only the user's documents")
@@ -38,7 +45,7 @@ def withheld(context: Context, target: Target, pages: Mapping[str, Page]) -> Out
 
 async def open_target(context: Context, target: Target, pages: Mapping[str, Page], text_only: bool = False) -> Page:
     """With a vision model, a picture is looked at, and so is one page of a PDF unless it is wanted `text_only`."""
-    library = context.library(_as_shown(target))
+    library = library_for(context, target)
     address = MOMENT.sub("", PDF_PAGE.sub("", target.url))
     if (moment := MOMENT.search(target.url)) and context.agent.vision_role and not text_only:
         with suppress(NoFrames):
@@ -82,7 +89,7 @@ def has_seen_outline(context: Context, page: Page) -> bool:
 
 
 def _as_shown(target: Target) -> str:
-    return as_shown("open", ", then press ".join([target.url, *target.pressed]))
+    return as_shown("open", ", then ".join([target.url, *map(in_words, target.pressed)]))
 
 
 def _needs_the_web(target: Target, pages: Mapping[str, Page]) -> bool:

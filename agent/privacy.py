@@ -11,6 +11,7 @@ from ..core.entries import Call, Turn
 from ..core.transcript import Transcript
 from .agent import Agent
 from .plans import planned_items
+from .run_config import ASK_USER, configured
 
 WEB_FIRST = Action("web_first", "Research the public web.", {"type": "object", "properties": {}}, "search", "Web")
 """No model is offered this action. It opens a private run."""
@@ -37,6 +38,13 @@ def needs_approval(agent: Agent, transcript: Transcript) -> bool:
     return agent.library.private and has_seen_corpus(transcript, bool(agent.library.corpus))
 
 
+def can_ask_user(agent: Agent, transcript: Transcript) -> bool:
+    """Somebody is there, and has not asked to be left alone. An explorer never asks."""
+    if agent.exploring or not configured(ASK_USER):
+        return False
+    return all(entry["ask_again"] for entry in transcript.current if entry["kind"] == "approval")
+
+
 def approved_texts(transcript: Transcript) -> list[str]:
     texts: list[str] = []
     for entry in transcript.entries:
@@ -46,14 +54,19 @@ def approved_texts(transcript: Transcript) -> list[str]:
 
 
 def as_shown(action: str, text: str) -> str:
-    """What the user is asked to approve. Characters that would not show are spelled out, or they could hide text."""
+    """What the user is asked to approve."""
+    return f"{action}: {visible(text)}"
 
-    def visible(char: str) -> str:
+
+def visible(text: str) -> str:
+    """Characters that would not show are spelled out, or they could hide text."""
+
+    def spelled(char: str) -> str:
         if char.isprintable() and not BLANK.match(char):
             return char
         return char.encode("unicode_escape").decode()
 
-    return f"{action}: {''.join(map(visible, text))}"
+    return "".join(map(spelled, text))
 
 
 def is_web_first_due(agent: Agent, transcript: Transcript) -> bool:

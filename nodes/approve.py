@@ -6,8 +6,7 @@ from ..agent.actions import TOOL_NODE
 from ..agent.agent import Agent
 from ..agent.context import Context
 from ..agent.opening import outgoing_address
-from ..agent.privacy import approved_texts
-from ..agent.run_config import ASK_USER, configured
+from ..agent.privacy import approved_texts, can_ask_user
 from ..core.actions import MAX_CALLS, NAVIGATE, READ, SEARCH
 from ..core.entries import Approval
 from ..core.state import Research
@@ -23,14 +22,19 @@ async def approve(agent: Agent, state: Research) -> Research:
     texts = [await _outgoing(context.for_call(call, len(calls))) for call in calls]
     asked = [text for text in dict.fromkeys(texts) if text and text not in approved_texts(transcript)]
 
-    approval = Approval(kind="approval", asked=asked, approved=[], ask_again=True)
     # The run may have been resumed where there is nobody to ask.
-    if asked and configured(ASK_USER):
+    return {"transcript": [ask_user(asked, can_ask_user(agent, transcript))]}
+
+
+def ask_user(asked: list[str], can_ask: bool) -> Approval:
+    """Pauses the run until the user has answered."""
+    approval = Approval(kind="approval", asked=asked, approved=[], ask_again=True)
+    if asked and can_ask:
         reply = interrupt({"approve": asked})
         if isinstance(reply, dict) and isinstance(reply.get("approve"), list):
             approval["approved"] = [text for text in asked if text in reply["approve"]]
             approval["ask_again"] = reply.get("ask_again") is not False
-    return {"transcript": [approval]}
+    return approval
 
 
 async def _outgoing(context: Context) -> str:

@@ -1,17 +1,20 @@
-"""Open one page, press one of its buttons or look at a figure, and show the passages that the intent asks for."""
+"""Open a page, press a button, fill in a form, scroll or look at a figure, and show the passages for the intent."""
 
 import asyncio
+from collections.abc import Mapping
 
 from ..agent.actions import links_outcome, reading_outcome, repeated
 from ..agent.collecting import first_that_fit
 from ..agent.context import Context
-from ..agent.locating import already_read, locate, named_passage
+from ..agent.forms import Filled, fill_form, forms_to_list, is_offered_forms
+from ..agent.locating import already_read, fills_a_form, locate, named_passage
 from ..agent.opening import has_seen_outline, open_target, outline_for, withheld
 from ..core.actions import READ, SEARCH
 from ..core.entries import Outcome
 from ..core.errors import ActionError
 from ..core.evidence import Page, Passage, passage_key
 from ..core.transcript import Transcript
+from ..tools.forms.steps import SCROLL
 from ..tools.outline import page_span, passages_at, seconds_in, size_of
 from ..tools.passages import split
 from ..tools.ranking.ranker import Candidate
@@ -23,12 +26,14 @@ from ..tools.targets import MOMENT, PDF_PAGE, Target
 MORE_LINKS = 2
 HUB_LINKS = 4
 OUTLINE_CHARS = 1000
+NOT_SENT = "The form on {} was not sent: it could change something, and the user has not approved it."
+MAY_SCROLL = 'It may load more as it is scrolled, which the target "scroll" does.'
 
 
 async def navigate(context: Context) -> Outcome:
     transcript = context.transcript
     passage = await named_passage(context)
-    if passage and passage_key(passage.ref) not in transcript.seen:
+    if passage and passage_key(passage.ref) not in transcript.seen and not fills_a_form(context):
         return {"passages": [passage.ref]}  # It was folded.
 
     try:
@@ -40,22 +45,53 @@ async def navigate(context: Context) -> Outcome:
         earlier_visits = _visits_to(target, transcript)
         if visit in earlier_visits:
             return repeated(transcript)
-        page = await open_target(context, target, pages)
+        page, held = await _open(context, target, pages)
     except ActionError as error:
+        if fills_a_form(context):
+            raise ActionError(f"cannot fill in a form on {context.argument('target')[:200]}: {error}") from error
         raise ActionError(f"cannot open {context.argument('target')[:200]}: {error}") from error
 
+    waiting: Outcome = {}
+    if held:
+        waiting = {"held": held | {"visit": visit}}
+    if not page:
+        return waiting | {"note": NOT_SENT.format(target.url[:200]), "failed": True, "unsent": True}
+
     before_pressing = None
-    if target.pressed:
+    if target.pressed and not fills_a_form(context):
         before_pressing = already_read(Target(target.url, target.pressed[:-1]), pages)
     if before_pressing and _looks_the_same(page, before_pressing):
-        note = ": ".join(filter(None, ("Pressing it changed nothing", page.unread)))
+        doing = "Scrolling" if target.pressed[-1] == SCROLL else "Pressing"
+        note = ": ".join(filter(None, (f"{doing} it changed nothing", page.unread)))
         return {"note": f"{note}.", "repeated": True}
 
     passages = await asyncio.to_thread(_passages, context, target, page, before_pressing)
-    ways_on = await asyncio.to_thread(_ways_on, context, page, passages)
     if earlier_visits and transcript.seen.issuperset(passage_key(passage.ref) for passage in passages):
         # It was asked for in other words, so other links may be wanted.
-        return repeated(transcript) | ways_on
+        return repeated(transcript) | await asyncio.to_thread(_ways_on, context, page, passages)
+    return await _outcome(context, page, passages, visit) | waiting
+
+
+async def _open(context: Context, target: Target, pages: Mapping[str, Page]) -> Filled:
+    if not fills_a_form(context):
+        return Filled(await open_target(context, target, pages))
+    # A form is not sent again only because its result is wanted for another intent.
+    for _, outcomes in context.transcript.steps():
+        for outcome in outcomes:
+            if outcome.get("opened", [])[:-1] == [target.url, *target.pressed]:
+                [page] = (await context.agent.store.get(outcome["pages"])).values()
+                return Filled(page)
+    return await fill_form(context, target, pages)
+
+
+async def page_outcome(context: Context, page: Page, visit: list[str]) -> Outcome:
+    """Shows a page that was got in another way."""
+    passages = await asyncio.to_thread(_passages, context, Target(page.url), page, None)
+    return await _outcome(context, page, passages, visit)
+
+
+async def _outcome(context: Context, page: Page, passages: list[Passage], visit: list[str]) -> Outcome:
+    ways_on = await asyncio.to_thread(_ways_on, context, page, passages)
     extent = await asyncio.to_thread(_extent, context, page, passages)
     notes = [extent.get("note", "")]
     if not passages:
@@ -63,8 +99,13 @@ async def navigate(context: Context) -> Outcome:
     if page.unread:
         notes.append(f"Not all was read: {page.unread}.")
     outcome = await reading_outcome(context, [page], passages) | ways_on | extent
+    if is_offered_forms(context):
+        if forms := forms_to_list(context, page):
+            outcome["forms"] = forms
+        if page.scrolls and SCROLL not in page.pressed and context.agent.settings.browser is not False:
+            notes.append(MAY_SCROLL)
     outcome["note"] = " ".join(notes).strip()
-    if NOT_YET in page.unread:
+    if NOT_YET in page.unread and not page.pressed:
         return outcome | {"continues": True}
     return outcome | {"opened": visit}
 

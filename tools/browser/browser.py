@@ -13,11 +13,14 @@ import httpx
 
 from ...core.errors import ActionError, OnlyAPicture
 from ...core.evidence import Page
+from ...core.forms import Outgoing
 from ...core.http import describe
 from ...core.settings import Settings
 from ..fetching import Fetcher, Refused
+from ..forms.steps import reached_by, start_of
 from ..reading.documents import read_document
 from ..reading.html.bot_checks import BotCheck
+from .holding import Answers
 from .program import find_chromium
 from .sight import Sight
 
@@ -37,21 +40,43 @@ class Browser:
         return hurried
 
     async def render(self, url: str, pressed: Sequence[str] = ()) -> Page:
-        """Open `url` and press those labels in order. The page keeps `url`, wherever that led, so that it replays."""
+        """Open `url` and take those steps in order. The page keeps `url`, wherever that led, so that it replays."""
+        sight, url = await self._visit(url, pressed, ())
+        return await asyncio.to_thread(_read, sight, url)
+
+    async def attempt(
+        self, url: str, steps: Sequence[str], answers: Answers = ()
+    ) -> tuple[Page | None, list[Outgoing]]:
+        """The last step fills in a form. Returns its result, if it has one yet, and the requests held back."""
+        sight, url = await self._visit(url, steps, answers)
+        if sight.is_halted:
+            return None, list(sight.held)
+        if sight.has_moved and not answers:
+            url = sight.url
+            sight = replace(sight, pressed=())
+        try:
+            return await asyncio.to_thread(_read, sight, url), list(sight.held)
+        except ActionError:
+            if not sight.held:
+                raise
+            return None, list(sight.held)
+
+    async def _visit(self, url: str, pressed: Sequence[str], answers: Answers) -> tuple[Sight, str]:
         if self._settings.browser is False:
             raise Refused("it needs the browser, which is turned off; add --browser")
         if len(pressed) > MAX_PRESSES:
             raise Refused(f"{MAX_PRESSES} presses on one page is the limit; look for a link or search instead")
         try:
-            address = httpx.URL(url)
+            address = httpx.URL(start_of(url))
         except (httpx.InvalidURL, ValueError) as error:
             raise ActionError(describe(error)) from error
         self._fetcher.guard.check_name(address)
         program = await asyncio.to_thread(self.program)
         from .chromium import visit
+        from .tab import Trip
 
-        sight = await visit(program, self._fetcher, address, pressed, self._seconds)
-        return await asyncio.to_thread(_read, sight, str(address.copy_with(userinfo=b"")))
+        sight = await visit(program, self._fetcher, Trip(address, pressed, answers), self._seconds)
+        return sight, str(address.copy_with(userinfo=b""))
 
     def is_usable(self) -> bool:
         """As far as can be told without starting it. Blocks."""
@@ -80,4 +105,6 @@ def _read(sight: Sight, url: str) -> Page:
     if sight.failure and not (page.text.strip() or sight.buttons):
         raise sight.failure
     unread = "; ".join(filter(None, (page.unread, sight.unread)))
-    return replace(page, url=url, buttons=sight.buttons, pressed=sight.pressed, unread=unread, needs_scripts=False)
+    forms = tuple(form._replace(scripted=True) for form in page.forms)
+    page = replace(page, buttons=sight.buttons, forms=forms, scrolls=sight.scrolls, unread=unread, needs_scripts=False)
+    return reached_by(page, url, sight.pressed)

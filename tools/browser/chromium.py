@@ -7,12 +7,11 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
 
-import httpx
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
 from ...core.errors import ActionError
@@ -20,7 +19,7 @@ from ...core.http import describe
 from ..fetching import Fetcher, Refused
 from ..fetching.deadline import Deadline
 from .sight import Sight
-from .tab import look
+from .tab import Trip, look
 
 TABS_AT_ONCE = 4
 VISIT_SECONDS = 150
@@ -57,19 +56,19 @@ class Chromium:
         threading.Thread(target=self.loop.run_forever, name="webthinker-browser", daemon=True).start()
         atexit.register(self._close_at_exit)
 
-    async def visit(self, fetcher: Fetcher, address: httpx.URL, labels: Sequence[str], has_tab: Future[None]) -> Sight:
+    async def visit(self, fetcher: Fetcher, trip: Trip, has_tab: Future[None]) -> Sight:
         self._visits += 1
         try:
             async with asyncio.timeout(VISIT_SECONDS), self._tabs:
                 browser = await self._running()
                 has_tab.set_result(None)
                 try:
-                    return await _in_new_profile(browser, fetcher, address, labels)
+                    return await _in_new_profile(browser, fetcher, trip)
                 except Exception:
                     if await _answers(browser):
                         raise
                 await self._close(browser)
-                return await _in_new_profile(await self._running(), fetcher, address, labels)
+                return await _in_new_profile(await self._running(), fetcher, trip)
         except TimeoutError as error:
             raise ActionError(f"the browser did not finish within {VISIT_SECONDS} s; try it later") from error
         except ActionError:
@@ -136,7 +135,7 @@ class Chromium:
             asyncio.run_coroutine_threadsafe(self._close(self._browser), self.loop).result(2 * CLOSING_SECONDS)
 
 
-async def _in_new_profile(browser: Browser, fetcher: Fetcher, address: httpx.URL, labels: Sequence[str]) -> Sight:
+async def _in_new_profile(browser: Browser, fetcher: Fetcher, trip: Trip) -> Sight:
     opening = asyncio.ensure_future(
         browser.new_context(
             user_agent=fetcher.user_agent,
@@ -151,7 +150,7 @@ async def _in_new_profile(browser: Browser, fetcher: Fetcher, address: httpx.URL
         await (await opening).close()
 
     try:
-        return await look(await asyncio.shield(opening), fetcher, address, labels)
+        return await look(await asyncio.shield(opening), fetcher, trip)
     finally:
         await asyncio.shield(_attempt(close()))
 
@@ -186,11 +185,11 @@ def _chromium(program: str) -> Chromium:
         return _by_program[program]
 
 
-async def visit(program: str, fetcher: Fetcher, address: httpx.URL, labels: Sequence[str], seconds: float) -> Sight:
+async def visit(program: str, fetcher: Fetcher, trip: Trip, seconds: float) -> Sight:
     """Raise TimeoutError after `seconds`, in which Chromium's start and the wait for a tab do not count."""
     chromium = await asyncio.to_thread(_chromium, program)
     has_tab: Future[None] = Future()
-    work = chromium.visit(fetcher, address, labels, has_tab)
+    work = chromium.visit(fetcher, trip, has_tab)
     # In a fresh context, or the browser would keep the first run's for as long as it lives.
     sight = asyncio.wrap_future(contextvars.Context().run(asyncio.run_coroutine_threadsafe, work, chromium.loop))
     try:

@@ -1,25 +1,34 @@
-"""Open a page, press its buttons, and look at it."""
+"""Open a page, press its buttons, fill in its forms or scroll it, and look at it."""
 
 import asyncio
 import re
+import secrets
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import httpx
 from playwright.async_api import BrowserContext, Error, Frame, JSHandle, Page
 
 from ...core.errors import ActionError
+from ...core.forms import BUTTON, Form
 from ...core.text import well_formed
-from ..fetching import Fetcher
+from ..fetching import Fetcher, Refused
+from ..forms.fields import button_for, button_named, field_named, form_for, values_for
+from ..forms.steps import ACT, SCROLL, Values, is_fill, values_of
 from ..reading.html import bot_checks as html_bot_checks
+from ..reading.html.forms import MARK
+from .filling import live_forms, set_field, submit
+from .holding import Answers, Holding
 from .labels import Control, buttons_among, choose, controls_from
+from .scrolling import MORE_REMAINS, scroll
 from .sight import Sight
 from .traffic import Traffic
 
 STEP_SECONDS = 40
-"""To open the page, or for one press."""
+"""To open the page, or for one step on it."""
 LOADING_SECONDS = 12
 RESTLESS_SECONDS = 3
 """How long a page that loads nothing may go on changing before it is read as it is."""
@@ -28,6 +37,7 @@ QUIET_POLLS = 3
 MAX_HTML_CHARS = 20_000_000
 MAX_FRAMES = 8
 ACTIVITY = "() => (window[Symbol.for('activity')] ?? (() => 0))()"  # a frame that may run no scripts has none
+SCROLLS = "() => (window[Symbol.for('scrolls')] ?? (() => false))()"
 MARKUP = "(max) => document.documentElement?.outerHTML.slice(0, max + 1) ?? ''"
 FRAME_MARK = re.compile(r"<!--frame (\d+)-->")
 PREPARE, SNAPSHOT, CONTROLS, PRESS = (
@@ -36,19 +46,28 @@ PREPARE, SNAPSHOT, CONTROLS, PRESS = (
 )
 
 
-async def look(context: BrowserContext, fetcher: Fetcher, address: httpx.URL, labels: Sequence[str]) -> Sight:
+class Trip(NamedTuple):
+    address: httpx.URL
+    steps: Sequence[str]
+    answers: Answers = ()
+    """To the requests of the last form, which the user has approved."""
+
+
+async def look(context: BrowserContext, fetcher: Fetcher, trip: Trip) -> Sight:
     await context.add_init_script(PREPARE)
     page = await context.new_page()  # with no listener for dialogs, Playwright dismisses them
-    traffic = Traffic(fetcher, address, page)
+    traffic = Traffic(fetcher, trip.address, page, Holding(trip.answers), any(map(is_fill, trip.steps)))
     page.on("console", traffic.hear)
     await context.route(lambda _: True, traffic.take)
     tab = Tab(page, traffic)
     try:
-        async with asyncio.timeout(STEP_SECONDS) as step:
-            await tab.open(str(address.copy_with(userinfo=b"")))
-            for wanted in labels:
-                step.reschedule(asyncio.get_running_loop().time() + STEP_SECONDS)
-                await tab.press(wanted)
+        async with asyncio.timeout(STEP_SECONDS) as limit:
+            await tab.open(str(trip.address.copy_with(userinfo=b"")))
+            for step in trip.steps:
+                limit.reschedule(asyncio.get_running_loop().time() + STEP_SECONDS)
+                await tab.take(step)
+            if trip.answers and not traffic.holding.answered:
+                raise ActionError("its scripts did not ask again for the answer")
             return await tab.sight()
     except TimeoutError as error:
         raise ActionError(f"its scripts kept the browser busy for {STEP_SECONDS:g} s, which is the limit") from error
@@ -63,6 +82,10 @@ class Tab:
         self._page = page
         self._traffic = traffic
         self._pressed: list[str] = []
+        self._may_scroll_on: bool | None = None
+        """None unless the last step was a scroll."""
+        self._has_moved = False
+        self._is_halted = False
 
     async def open(self, url: str) -> None:
         try:
@@ -74,16 +97,64 @@ class Tab:
             raise self._traffic.navigation_failure
         await self._refuse_bot_check()
 
-    async def press(self, wanted: str) -> None:
-        label, (elements, place) = await self._find(wanted)
+    async def take(self, step: str) -> None:
         self._traffic.navigation_failure = None
         self._traffic.gaps.begin_step()
+        self._may_scroll_on = None
+        self._has_moved = self._is_halted = False
+        if step == SCROLL:
+            self._may_scroll_on = await scroll(self._page, self._settle)
+        elif is_fill(step):
+            await self._fill(values_of(step), acts=step.startswith(ACT))
+        else:
+            step = await self._press(step)
+        await self._refuse_bot_check()
+        self._pressed.append(step)
+
+    async def _press(self, wanted: str) -> str:
+        label, (elements, place) = await self._find(wanted)
         await elements.evaluate(PRESS, place)
         await self._settle()
         if failure := self._traffic.navigation_failure:
             raise type(failure)(f'after "{label}" is pressed, {failure}')
-        await self._refuse_bot_check()
-        self._pressed.append(label)
+        return label
+
+    async def _fill(self, values: Values, acts: bool) -> None:
+        """A field at a time, since one may load the choices of the next, or send the form by itself."""
+        traffic = self._traffic
+        start = self._page.url, traffic.documents
+        form = form_for(await self._forms(), values)
+        field = None
+        documents = traffic.documents
+        traffic.holding.begin_form(acts)
+        for name in [name for name in values if name != BUTTON]:
+            field = field_named(form, name)
+            if not field:
+                raise ActionError(f'the field "{name}" has gone, now that those before it are filled in')
+            documents = traffic.documents
+            await set_field(self._page, field, values_for(field, values[name]))
+            await self._settle()
+            # Its elements may have been drawn anew, so they are looked for again.
+            forms = await self._forms()
+            form = next((each for each in forms if field_named(each, field.name)), Form("", "GET", ()))
+            field = field_named(form, field.name)
+
+        if BUTTON in values and not button_named(form, values):
+            with suppress(Refused):  # What it holds back is reported below.
+                await self._press("".join(values[BUTTON]))
+        elif BUTTON in values or (field and traffic.documents == documents):
+            await submit(self._page, field, button_for(form, values))
+            await self._settle()
+
+        held = traffic.holding.held
+        self._is_halted = any(acts or each["answer"] == "page" for each in held) and not traffic.holding.answered
+        if (failure := traffic.navigation_failure) and not held:
+            raise type(failure)(f"after the form is sent, {failure}")
+        self._has_moved = self._page.url != start[0] and traffic.documents != start[1] and not held
+
+    async def _forms(self) -> tuple[Form, ...]:
+        html = well_formed(await _snapshot(self._page.main_frame, marked=True))
+        return await asyncio.to_thread(live_forms, html, self._page.url)
 
     async def _refuse_bot_check(self) -> None:
         """A script may draw the check, and then its buttons must not be offered or pressed."""
@@ -108,9 +179,25 @@ class Tab:
         controls, _ = await self._controls()
         traffic = self._traffic
         failure = traffic.navigation_failure or traffic.data_failure
-        unread = "; ".join(filter(None, (*traffic.gaps.notes(), traffic.limit_met)))
-        title = well_formed(await self._page.title())
-        return Sight(self._page.url, title, html, buttons_among(controls), tuple(self._pressed), unread, failure)
+        unread = [*traffic.gaps.notes(), traffic.limit_met]
+        scrolls = self._may_scroll_on
+        if scrolls:
+            unread.append(MORE_REMAINS)
+        elif scrolls is None:
+            scrolls = bool(await self._page.evaluate(SCROLLS))
+        return Sight(
+            url=self._page.url,
+            title=well_formed(await self._page.title()),
+            html=html,
+            buttons=buttons_among(controls),
+            pressed=tuple(self._pressed),
+            unread="; ".join(filter(None, unread)),
+            failure=failure,
+            scrolls=scrolls,
+            has_moved=self._has_moved,
+            held=tuple(traffic.holding.held),
+            is_halted=self._is_halted,
+        )
 
     async def _settle(self) -> None:
         """Until nothing loads, changes or is about to. A ticker or a long poll is not waited for to its end."""
@@ -175,10 +262,13 @@ def _has_document(frame: Frame) -> bool:
     return frame.url.startswith(("http", "about:"))
 
 
-async def _snapshot(frame: Frame) -> str:
+async def _snapshot(frame: Frame, marked: bool = False) -> str:
     """The visible part of the document as HTML, with its own frames in their places."""
     is_top = frame.parent_frame is None
-    taken = await frame.evaluate_handle(SNAPSHOT, {"isTop": is_top, "largest": MAX_HTML_CHARS, "frames": MAX_FRAMES})
+    options = {"isTop": is_top, "largest": MAX_HTML_CHARS, "frames": MAX_FRAMES, "markName": MARK}
+    if marked:
+        options["marks"] = secrets.token_hex(4)
+    taken = await frame.evaluate_handle(SNAPSHOT, options)
     html = await taken.evaluate("taken => taken.html")
     if not isinstance(html, str) or len(html) > MAX_HTML_CHARS:
         raise ActionError(f"it grows larger than {MAX_HTML_CHARS / 1e6:g} MB in the browser, which is the limit")
@@ -189,5 +279,5 @@ async def _snapshot(frame: Frame) -> str:
         with suppress(Error, ActionError):
             element = (await taken.evaluate_handle("(taken, place) => taken.frames[place]", int(mark))).as_element()
             if element and (inner := await element.content_frame()) and _has_document(inner):
-                framed[mark] = await _snapshot(inner)
+                framed[mark] = await _snapshot(inner, marked)
     return FRAME_MARK.sub(lambda mark: framed.get(mark[1], ""), html)

@@ -14,6 +14,7 @@ from ..fetching.bot_checks import belongs_to_bot_check
 from ..fetching.fetcher import MAX_REDIRECTS
 from ..fetching.messages import Ask, Reply
 from .gaps import Gaps
+from .holding import Holding
 from .posts import asks_for_data
 
 MAX_REQUESTS = 500
@@ -26,6 +27,8 @@ NEEDED = ("document", "script", "stylesheet", *DATA)
 STOP_SECONDS = 5
 # What `sandbox` does not list is off, in frames too: forms, popups, downloads and dialogs.
 CONFINEMENT = "sandbox allow-scripts allow-same-origin; form-action 'none'; object-src 'none'"
+# Where a form is to be filled in, the browser turns it into a request, which `Holding` then judges.
+CONFINEMENT_WITH_FORMS = "sandbox allow-scripts allow-same-origin allow-forms; object-src 'none'"
 # These speak of Chromium or of one connection, or would have a response saved or reported on.
 NOT_SENT = ("sec-ch-", "proxy-", ":", "host", "connection", "content-length", "transfer-encoding", "upgrade")
 NOT_RETURNED = ("content-encoding", "content-length", "transfer-encoding", "content-disposition", "alt-svc", "link")
@@ -39,7 +42,11 @@ FORWARD = """(target) => {
 
 
 class Traffic:
-    def __init__(self, fetcher: Fetcher, address: httpx.URL, tab: Page) -> None:
+    def __init__(self, fetcher: Fetcher, address: httpx.URL, tab: Page, holding: Holding, has_forms: bool) -> None:
+        self.holding = holding
+        self.documents = 0
+        """How many the tab has shown."""
+        self._confinement = CONFINEMENT_WITH_FORMS if has_forms else CONFINEMENT
         self._fetcher = fetcher
         self._tab = tab
         self._first = Ask(address).bare()
@@ -143,7 +150,8 @@ class Traffic:
         self._redirects = 0
         self._redirected_from = b""
         self.gaps = Gaps()
-        await route.fulfill(status=200, headers=_headers(reply), body=reply.body)
+        self.documents += 1
+        await route.fulfill(status=200, headers=_headers(reply, self._confinement), body=reply.body)
         self.navigating = False
         return None
 
@@ -157,7 +165,7 @@ class Traffic:
             return await self._forward(route, reply)
         if _is_lost_content(request, reply):
             self._note(request, ActionError(reply.status))
-        headers = _headers(reply)
+        headers = _headers(reply, self._confinement)
         if reply.url.host != httpx.URL(request.url).host:
             headers.pop("set-cookie", None)  # Chromium saw no redirect, and would credit them to the first host
         return await route.fulfill(status=reply.head.status_code, headers=headers, body=reply.body)
@@ -167,7 +175,7 @@ class Traffic:
         target = reply.location.copy_with(userinfo=b"")
         self._fetcher.guard.check_name(target)
         literal = json.dumps(str(target)).replace("<", r"\u003c")
-        headers = {name: value for name, value in _headers(reply).items() if name == "set-cookie"}
+        headers = {name: value for name, value in _headers(reply, self._confinement).items() if name == "set-cookie"}
         body = f"<script>({FORWARD})({literal})</script>"
         await route.fulfill(headers=headers, content_type="text/html", body=body)
 
@@ -182,6 +190,8 @@ class Traffic:
             headers["cookie"] = "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in cookies)
         if (url.scheme, url.netloc) == (self._first.url.scheme, self._first.url.netloc):
             headers = {**self._first.headers, **headers}
+        if self.holding.holds(request.method):
+            return self._hold(request, Ask(url, request.method, headers, body, trusted=self._trusted))
         is_query = request.method == "POST" and request.resource_type in DATA
         if request.method not in ("GET", "HEAD") and not (
             is_query and asks_for_data(headers.get("content-type", ""), body)
@@ -196,6 +206,15 @@ class Traffic:
             reply = await self._fetcher.relay(ask, REQUEST_SECONDS, follow=not is_document)
         self._bytes += len(reply.body)
         return reply
+
+    def _hold(self, request: Request, ask: Ask) -> Reply:
+        is_document = request.is_navigation_request()
+        self._fetcher.guard.check_name(ask.url, is_document=is_document)
+        if request.resource_type == "stylesheet" or (
+            not ask.body and "multipart" in ask.headers.get("content-type", "")
+        ):
+            raise Refused("what it would send cannot be shown for approval")
+        return self.holding.answer(ask, is_document)
 
     def _check_allowance(self, is_within: bool) -> None:
         if not is_within:
@@ -214,10 +233,10 @@ def _is_web_page(head: httpx.Response) -> bool:
     return head.is_success and "html" in head.headers.get("content-type", "html").lower() and not is_saved
 
 
-def _headers(reply: Reply) -> dict[str, str]:
+def _headers(reply: Reply, confinement: str) -> dict[str, str]:
     given = reply.head.headers
     headers = {name: value for name, value in given.items() if name not in NOT_RETURNED}
-    headers["content-security-policy"] = ", ".join([CONFINEMENT, *given.get_list("content-security-policy")])
+    headers["content-security-policy"] = ", ".join([confinement, *given.get_list("content-security-policy")])
     if "set-cookie" in given:
         headers["set-cookie"] = "\n".join(given.get_list("set-cookie"))
     return headers

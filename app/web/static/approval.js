@@ -1,7 +1,9 @@
-// Asks whether queries and addresses that were written after reading private documents may go to the web.
+// Asks whether text that was written after reading private documents may go to the web, or a form that could change
+// something may be sent.
 
 import { byId, h, render } from "./dom.js";
 import { clearProblem, onSubmit } from "./forms.js";
+import { words } from "./language.js";
 import { post, runPath } from "./server.js";
 
 const form = byId("approval");
@@ -17,6 +19,9 @@ export function showApproval(view) {
   render(list);
   if (!asking) return;
   clearProblem(form);
+  const asksForForms = asking.asked.every((text) => text.startsWith("send form: "));
+  byId("approval-heading").textContent = asksForForms ? words.formHeading : words.approvalHeading;
+  form.querySelector(".quiet").textContent = asksForForms ? words.formHelp : words.approvalHelp;
   render(list, asking.asked.map((text) => h("li", {}, h("label", {}, h("input", { type: "checkbox" }), h("code", {}, text)))));
   form.scrollIntoView({ block: "nearest" });
 }

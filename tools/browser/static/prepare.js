@@ -50,6 +50,20 @@
   const isBusy = () => timers.size || requests || document.readyState !== "complete" || isAnimated();
   Object.defineProperty(window, Symbol.for("activity"), { value: () => (isBusy() ? null : name + changes) });
 
+  // Only a page that watches the scrolling can load more by it.
+  let watchesScroll = false;
+  const { addEventListener: listen } = EventTarget.prototype;
+  const { observe } = IntersectionObserver.prototype;
+  EventTarget.prototype.addEventListener = function (type, ...rest) {
+    watchesScroll ||= type === "scroll";
+    return listen.call(this ?? window, type, ...rest);
+  };
+  IntersectionObserver.prototype.observe = function (element) {
+    watchesScroll ||= element?.localName !== "img";
+    return observe.call(this, element);
+  };
+  Object.defineProperty(window, Symbol.for("scrolls"), { value: () => watchesScroll || Boolean(window.onscroll) });
+
   // Chromium's flags already keep it off the network. This spares it the attempt.
   delete window.RTCPeerConnection;
   delete window.webkitRTCPeerConnection;

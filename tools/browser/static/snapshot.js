@@ -1,15 +1,18 @@
 // The document as a reader sees it: hidden parts left out, open shadow roots and slots in their places.
-({ isTop, largest, frames: mostFrames }) => {
+// With `marks`, each of a form's controls is given a mark that begins so, by which it can be found again.
+({ isTop, largest, frames: mostFrames, markName, marks }) => {
   const DEEPEST = 400;
   const SKIPPED = new Set(["script", "style", "noscript", "template", "link", "object", "embed", "video", "audio"]);
   const EMPTY = new Set(["area", "br", "col", "hr", "img", "input", "meta", "source", "track", "wbr"]);
   // The browser has applied these, so the reader must not guess from them again.
   const APPLIED = /^(style|hidden|aria-hidden|inert|on.*)$/;
   const HIDING_CLASS = /(?<!\S)(\S*hidden|hide|d-none|invisible|sr-only|screen-reader-text)(?!\S)/g;
+  const CONTROLS = new Set(["input", "select", "textarea"]);
   const parts = [];
   const frames = [];
   const hiddenLinks = [];
   let size = 0;
+  let marked = 0;
 
   const escaped = (text) => text.replace(/[&<>"]/g, (sign) => `&#${sign.charCodeAt(0)};`);
   const write = (text) => (size += text.length) <= largest && parts.push(text);
@@ -48,9 +51,35 @@
     return slotted.length ? slotted : (element.shadowRoot ?? element).childNodes;
   };
 
+  const mark = (element) => {
+    if (marks) element.setAttribute(markName, `${marks}n${marked++}`);
+  };
+  // A site often hides a box or a list, and draws its own in that place.
+  const isOffered = (control) =>
+    control.type === "hidden" ||
+    control.checkVisibility({ visibilityProperty: true }) ||
+    [...control.labels].some((label) => label.checkVisibility()) ||
+    (control.localName === "select" && control.form !== null);
+  // With what it holds now, which its attributes do not say.
+  const writeControl = (control) => {
+    mark(control);
+    const tag = control.localName;
+    const value = control.type === "password" ? "" : escaped(control.value);
+    const kept = [...control.attributes].filter(({ name }) => name !== "value" && name !== "checked");
+    const written = kept.map((each) => attributeOf(control, each)).join("");
+    write(`<${tag}${written} ${markName}="" value="${value}"${control.checked ? " checked" : ""}>`);
+    for (const option of control.options ?? []) {
+      const state = (option.selected ? " selected" : "") + (option.disabled ? " disabled" : "");
+      write(`<option value="${escaped(option.value)}"${state}>${escaped(option.label)}</option>`);
+    }
+    if (tag !== "input") write(`${tag === "textarea" ? value : ""}</${tag}>`);
+  };
+
   const visit = (element, depth) => {
     const tag = element === document.body ? "div" : element.localName;
     if (SKIPPED.has(tag) || size > largest) return;
+    if (CONTROLS.has(tag) && element instanceof HTMLElement) return isOffered(element) && writeControl(element);
+    if (tag === "button") mark(element);
     const style = getComputedStyle(element);
     if (isHidden(element, style) && !["br", "wbr", "img"].includes(tag)) {
       hiddenLinks.push(...element.querySelectorAll("a[href]")); // a closed menu still leads somewhere

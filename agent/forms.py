@@ -1,0 +1,144 @@
+"""Fill in the form that a call of `navigate` names. One that only reads is sent; any other is held for approval."""
+
+import asyncio
+import uuid
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import httpx
+
+from ..core.actions import FILL_ARGUMENT
+from ..core.errors import ActionError
+from ..core.evidence import Page
+from ..core.forms import BUTTON, Button, Form, Held, Outgoing
+from ..tools.forms.fields import button_for, button_named, describe, field_named, filled_in, form_for, refuse_secret
+from ..tools.forms.requests import outgoing, request_of
+from ..tools.forms.sending import cookie_header, open_session, read_reply
+from ..tools.forms.steps import ACT, Values, fill_step, start_of, values_of
+from ..tools.library import Library
+from ..tools.targets import Target
+from .acting import could_change
+from .context import Context
+from .locating import already_read
+from .opening import library_for
+from .privacy import can_ask_user
+
+LISTED_FORMS = 4
+LISTED_CHARS = 1200
+
+
+class Filled(NamedTuple):
+    page: Page | None
+    """What the form led to, as far as that needed no approval."""
+    held: Held | None = None
+
+
+def is_offered_forms(context: Context) -> bool:
+    return any(FILL_ARGUMENT in action.schema.get("properties", {}) for action in context.actions)
+
+
+def forms_to_list(context: Context, page: Page) -> list[str]:
+    """A line for each form that the model cannot still read of, since a site has its search box on every page."""
+    known = {line for outcome in context.transcript.unfolded for line in outcome.get("forms", [])}
+    new = [line for line in map(describe, page.forms) if line not in known]
+    lines = new[:1]
+    for line in new[1:LISTED_FORMS]:
+        if len(line) + sum(map(len, lines)) <= LISTED_CHARS:
+            lines.append(line)
+    more = f'{len(new) - len(lines)} more, which a `fill` of {{"?": ""}} lists'
+    if len(new) > len(lines):
+        lines.append(more)
+    return lines
+
+
+async def fill_form(context: Context, target: Target, pages: Mapping[str, Page]) -> Filled:
+    """The target's last step holds the values."""
+    library = library_for(context, target)
+    values = values_of(target.pressed[-1])
+    start = Target(target.url, target.pressed[:-1])
+    page = already_read(start, pages) or await library.open(*start)
+    page = await _as_a_person_sees_it(library, page, values)
+    form = form_for(page.forms, values)
+    for name in values:
+        if field := field_named(form, name):
+            refuse_secret(field)
+    if form.scripted and await asyncio.to_thread(library.can_press, page):
+        return await _in_browser(context, library, page, form, values)
+    if not form.action or not all(field.sent_as for field in form.fields if field.name in values):
+        raise ActionError('only its scripts can send this form, which needs the browser: pip install ".[browser]"')
+    return await _without_browser(context, library, page, form, values)
+
+
+async def _as_a_person_sees_it(library: Library, page: Page, values: Values) -> Page:
+    """The page after its scripts have run, unless the form that is meant works without them."""
+    try:
+        needs_scripts = form_for(page.forms, values).scripted
+    except ActionError:
+        needs_scripts = not page.forms or any(form.scripted for form in page.forms)  # They may draw the form.
+    if needs_scripts and not page.pressed and await asyncio.to_thread(library.can_press, page):
+        return await library.browser.render(page.url)
+    return page
+
+
+async def _in_browser(context: Context, library: Library, page: Page, form: Form, values: Values) -> Filled:
+    # The button may be any on the page, if scripts send the form.
+    button = Button("", form.action, form.method)
+    if BUTTON not in values or button_named(form, values):
+        button = button_for(form, values)
+    step = fill_step(values)
+    if await could_change(context, page, form, button, values):
+        step = fill_step(values, ACT)
+    steps = [*page.pressed, step]
+    result, requests = await library.browser.attempt(page.url, steps)
+    if result and result.text == page.text and result.links == page.links:
+        if not requests:
+            advice = f'if a button sends it, name that in `fill` as "{BUTTON}"'
+            raise ActionError("; ".join(filter(None, ("filling it in changed nothing", result.unread, advice))))
+        result = None
+    if result:
+        library.check_date(result)
+    if not requests:
+        return Filled(result)
+    return Filled(result, _held(page, steps, requests))
+
+
+async def _without_browser(context: Context, library: Library, page: Page, form: Form, values: Values) -> Filled:
+    button = button_for(form, values)
+    form = await _with_charset(library, page, filled_in(form, values))
+    ask = request_of(form, button)
+    guard = library.fetcher.guard
+    guard.check_name(ask.url)
+    if not await could_change(context, page, form, button, values):
+        return Filled(await library.open(str(ask.url)))
+
+    headers = _session_of(context, page, ask.url)
+    if can_ask_user(context.agent, context.transcript) and not page.pressed:
+        reply, cookies = await open_session(library.fetcher, page.url)
+        fresh = form_for((await read_reply(reply)).forms, values)
+        ask = request_of(filled_in(fresh, values)._replace(charset=form.charset), button_for(fresh, values))
+        headers = cookie_header(cookies, ask.url)
+    origin = httpx.URL(start_of(page.url)).copy_with(fragment=None)
+    referer = {"origin": str(origin.join("/")).rstrip("/"), "referer": str(origin)}
+    ask = replace(ask.with_headers({**referer, **headers}), trusted=guard.names(origin))
+    await library.fetcher.check(ask)  # The user is not asked about what may not be sent in any case.
+    return Filled(None, _held(page, [*page.pressed, fill_step(values, ACT)], [outgoing(ask, is_page=True)]))
+
+
+async def _with_charset(library: Library, page: Page, form: Form) -> Form:
+    """A form is sent in its page's encoding, which some sites name only in a header."""
+    if form.charset or page.pressed or all(value.isascii() for field in form.fields for value in field.values):
+        return form
+    return form._replace(charset=(await library.fetcher.download(page.url)).charset or "")
+
+
+def _session_of(context: Context, page: Page, url: httpx.URL) -> Mapping[str, str]:
+    """A page that answered a form cannot be fetched again, so its own forms go on in the session that it came in."""
+    for outcome in reversed(context.transcript.outcomes):
+        if outcome.get("pages") == [page.hash] and (cookie := outcome.get("session", {}).get(url.host)):
+            return {"cookie": cookie}
+    return {}
+
+
+def _held(page: Page, steps: list[str], requests: list[Outgoing]) -> Held:
+    return Held(id=uuid.uuid4().hex, url=page.url, steps=steps, requests=requests, visit=[])
