@@ -3,6 +3,7 @@
 import asyncio
 import uuid
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from ..tools.forms.sending import cookie_header, open_session, read_reply
 from ..tools.forms.steps import ACT, Values, fill_step, start_of, values_of
 from ..tools.library import Library
 from ..tools.targets import Target
+from ..tools.terms import terms
 from .acting import could_change
 from .context import Context
 from .locating import already_read
@@ -26,6 +28,7 @@ from .privacy import can_ask_user
 
 LISTED_FORMS = 4
 LISTED_CHARS = 1200
+SHELL_CHARS = 3000
 
 
 class Filled(NamedTuple):
@@ -91,7 +94,7 @@ async def _in_browser(context: Context, library: Library, page: Page, form: Form
         step = fill_step(values, ACT)
     steps = [*page.pressed, step]
     result, requests = await library.browser.attempt(page.url, steps)
-    if result and result.text == page.text and result.links == page.links:
+    if result and result.pressed and (result.text, result.links) == (page.text, page.links):
         if not requests:
             advice = f'if a button sends it, name that in `fill` as "{BUTTON}"'
             raise ActionError("; ".join(filter(None, ("filling it in changed nothing", result.unread, advice))))
@@ -110,7 +113,7 @@ async def _without_browser(context: Context, library: Library, page: Page, form:
     guard = library.fetcher.guard
     guard.check_name(ask.url)
     if not await could_change(context, page, form, button, values):
-        return Filled(await library.open(str(ask.url)))
+        return Filled(await _results_at(library, str(ask.url), values))
 
     headers = _session_of(context, page, ask.url)
     if can_ask_user(context.agent, context.transcript) and not page.pressed:
@@ -123,6 +126,17 @@ async def _without_browser(context: Context, library: Library, page: Page, form:
     ask = replace(ask.with_headers({**referer, **headers}), trusted=guard.names(origin))
     await library.fetcher.check(ask)  # The user is not asked about what may not be sent in any case.
     return Filled(None, _held(page, [*page.pressed, fill_step(values, ACT)], [outgoing(ask, is_page=True)]))
+
+
+async def _results_at(library: Library, url: str, values: Values) -> Page:
+    """A short page that has none of the words asked for may be waiting for a script to bring its results."""
+    page = await library.open(url)
+    words = terms(" ".join(value for given in values.values() for value in given))
+    is_empty = len(page.text) < SHELL_CHARS and set(words).isdisjoint(terms(page.text))
+    if is_empty and not page.page_starts and await asyncio.to_thread(library.can_press, page):
+        with suppress(ActionError):
+            return await library.browser.render(page.url)
+    return page
 
 
 async def _with_charset(library: Library, page: Page, form: Form) -> Form:

@@ -3,7 +3,6 @@
 import asyncio
 import re
 import secrets
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -24,19 +23,13 @@ from .filling import live_forms, set_field, submit
 from .holding import Answers, Holding
 from .labels import Control, buttons_among, choose, controls_from
 from .scrolling import MORE_REMAINS, scroll
+from .settling import MAX_FRAMES, settle
 from .sight import Sight
 from .traffic import Traffic
 
 STEP_SECONDS = 40
 """To open the page, or for one step on it."""
-LOADING_SECONDS = 12
-RESTLESS_SECONDS = 3
-"""How long a page that loads nothing may go on changing before it is read as it is."""
-POLL_SECONDS = 0.08
-QUIET_POLLS = 3
 MAX_HTML_CHARS = 20_000_000
-MAX_FRAMES = 8
-ACTIVITY = "() => (window[Symbol.for('activity')] ?? (() => 0))()"  # a frame that may run no scripts has none
 SCROLLS = "() => (window[Symbol.for('scrolls')] ?? (() => false))()"
 MARKUP = "(max) => document.documentElement?.outerHTML.slice(0, max + 1) ?? ''"
 FRAME_MARK = re.compile(r"<!--frame (\d+)-->")
@@ -59,12 +52,11 @@ async def look(context: BrowserContext, fetcher: Fetcher, trip: Trip) -> Sight:
     traffic = Traffic(fetcher, trip.address, page, Holding(trip.answers), any(map(is_fill, trip.steps)))
     page.on("console", traffic.hear)
     await context.route(lambda _: True, traffic.take)
-    tab = Tab(page, traffic)
     try:
         async with asyncio.timeout(STEP_SECONDS) as limit:
+            tab = Tab(page, traffic, limit)
             await tab.open(str(trip.address.copy_with(userinfo=b"")))
             for step in trip.steps:
-                limit.reschedule(asyncio.get_running_loop().time() + STEP_SECONDS)
                 await tab.take(step)
             if trip.answers and not traffic.holding.answered:
                 raise ActionError("its scripts did not ask again for the answer")
@@ -78,7 +70,10 @@ async def look(context: BrowserContext, fetcher: Fetcher, trip: Trip) -> Sight:
 
 
 class Tab:
-    def __init__(self, page: Page, traffic: Traffic) -> None:
+    def __init__(self, page: Page, traffic: Traffic, limit: asyncio.Timeout) -> None:
+        self._limit = limit
+        self._is_asked = False
+        """Its address has a query, or one of its forms has been filled in."""
         self._page = page
         self._traffic = traffic
         self._pressed: list[str] = []
@@ -88,6 +83,7 @@ class Tab:
         self._is_halted = False
 
     async def open(self, url: str) -> None:
+        self._is_asked = "?" in url
         try:
             await self._page.goto(url, wait_until="commit", timeout=0)
         except Error as error:
@@ -126,6 +122,7 @@ class Tab:
         form = form_for(await self._forms(), values)
         field = None
         documents = traffic.documents
+        self._is_asked = True
         traffic.holding.begin_form(acts)
         for name in [name for name in values if name != BUTTON]:
             field = field_named(form, name)
@@ -200,39 +197,10 @@ class Tab:
         )
 
     async def _settle(self) -> None:
-        """Until nothing loads, changes or is about to. A ticker or a long poll is not waited for to its end."""
-        began = loaded = time.monotonic()
-        before = None
-        quiet = 0
-        while quiet < QUIET_POLLS:
-            await asyncio.sleep(POLL_SECONDS)
-            state = await self._activity()
-            now = time.monotonic()
-            if self._traffic.navigating:
-                began = now
-            if self._traffic.navigating or (self._traffic.pending and now - began < LOADING_SECONDS):
-                loaded = now
-                quiet = 0
-            elif (state is not None and state == before) or now - loaded > RESTLESS_SECONDS:
-                quiet += 1
-            else:
-                quiet = 0
-            before = state
-        if time.monotonic() - began >= LOADING_SECONDS:
-            self._traffic.note_unanswered()
-
-    async def _activity(self) -> list[object] | None:
-        """A mark that changes with the page, or None while more is sure to come."""
-        frames = [frame for frame in self._page.frames if frame.url.startswith("http")][: MAX_FRAMES + 1]
-        try:
-            marks = [await frame.evaluate(ACTIVITY) for frame in frames]
-        except Error as error:
-            if self._page.is_closed() or "crashed" in error.message:
-                raise
-            return None  # the document was replaced meanwhile
-        if None in marks:
-            return None
-        return marks
+        """Each wait has the whole time limit, since a form or a scroll has several."""
+        self._limit.reschedule(asyncio.get_running_loop().time() + STEP_SECONDS)
+        await settle(self._page, self._traffic, self._is_asked)
+        self._limit.reschedule(asyncio.get_running_loop().time() + STEP_SECONDS)
 
     async def _controls(self, exact_text: str | None = None) -> tuple[list[Control], list[tuple[JSHandle, int]]]:
         """What can be pressed, and for each the list of elements that has it, with its place there."""
