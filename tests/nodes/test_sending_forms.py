@@ -8,11 +8,12 @@ import threading
 
 import httpx
 import pytest
+from langgraph.types import Command
 
 from support.forms import BOOKED, ORDER, Attended, fill, note_bodies, result_of
 from support.processes import eventually
 from support.reports import cited
-from support.servers import Reply, is_explorer, page, search
+from support.servers import Reply, is_explorer, page, prompt_of, search
 from support.sites import html, redirect
 
 
@@ -122,6 +123,15 @@ async def test_the_answer_s_own_form_goes_on_in_the_session(settings, model, sit
     run = Attended(settings())
     await run.approve(await run.approve(await run.start()))
     assert sent[1:] == [("POST", "/more", "session=s2", "page=2")] and "number 41" in result_of(model)
+
+
+def test_a_program_that_is_not_async_approves_while_another_action_has_run(settings, model, web, sent):
+    model.script[0].calls += search("ferry").calls
+    run = Attended(settings())
+    [asking] = run.graph.invoke({"question": "Which seat?"}, run.config)["__interrupt__"]
+    assert run.graph.invoke(Command(resume=asking.value), run.config)["status"] == "done"
+    assert len(sent) == 1 and web.searches == ["ferry"]
+    assert all(found in prompt_of(model.requests[-1]) for found in ("number 41", "212 passengers"))
 
 
 def test_at_a_terminal(cli, flags, sent, monkeypatch):
