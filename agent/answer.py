@@ -258,9 +258,12 @@ def _notices(context: Context, script: Script | None) -> list[str]:
     notices = []
     if transcript.last_turn[1].get("cut_off"):
         notices.append(say("cut answer", script))
-    if any(entry.get("withheld") for entry in transcript.current):
-        notices.append(say("withheld", script))
-    return notices
+    return notices + kept_back(transcript, script)
+
+
+def kept_back(transcript: Transcript, script: Script | None) -> list[str]:
+    """What did not leave for want of the user's approval."""
+    return [say(kind, script) for kind in ("withheld", "unsent") if any(each.get(kind) for each in transcript.current)]
 
 
 def _source_list(sources: Sequence[Source], citations: Sequence[Citation], script: Script | None) -> str:

@@ -68,6 +68,8 @@ async def _run_explorer(context: Context, opening: list[Entry], query: str) -> O
         outcome["private"] = True
     if any(each.get("withheld") for each in explored.outcomes):
         outcome["withheld"] = True
+    if any(each.get("unsent") for each in explored.outcomes):
+        outcome["unsent"] = True
     return outcome
 
 

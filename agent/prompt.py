@@ -25,7 +25,10 @@ RECALLED_QUERIES = 8
 FOLDED_NOTE_CHARS = 120
 BEFORE_A_REMARK = "I have the results."
 """Some chat templates refuse a user's message that follows a tool's directly."""
-SHOWN_FIELDS = ("findings", "passages", "links", "figures", "buttons", "outline", "note", "written", "read", "unshown")
+SHOWN_FIELDS = (
+    *("findings", "passages", "links", "figures", "buttons", "forms"),
+    *("outline", "note", "written", "read", "unshown"),
+)
 Items = list[str | Exchange]
 
 

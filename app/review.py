@@ -11,6 +11,7 @@ from typing import Any
 
 from ..core.decoding import decoded
 from ..core.errors import WebThinkerError
+from ..core.forms import SEND_FORM
 from .progress import Progress
 
 PROMPT = "Press Enter to accept the plan, type e to edit it, or type a comment."
@@ -26,7 +27,10 @@ def ask_about(plan: str, progress: Progress) -> str | dict[str, Any]:
 
 
 def ask_to_send(texts: Sequence[str], progress: Progress) -> dict[str, Any]:
-    progress.line("\nThe model wrote this after reading your private documents, so it may quote them.")
+    if all(text.startswith(f"{SEND_FORM}: ") for text in texts):
+        progress.line("\nThe model wants to send a form that could change something. It would go once, as shown.")
+    else:
+        progress.line("\nThe model wrote this after reading your private documents, so it may quote them.")
     approved: list[str] = []
     for text in texts:
         progress.line(f"    {text}", "cyan")

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # Words for the actions whose own names would mean nothing to a user.
 ACTION_NAMES = {"web_first": "research the public web"}
-ARGUMENT_WORDS = {"within": "within ", "collect": "collecting "}
+ARGUMENT_WORDS = {"within": "within ", "collect": "collecting ", "fill": "filling in "}
 SIGNS = {"supported": "-", "uncertain": "?", "unsupported": "!"}
 
 

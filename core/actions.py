@@ -1,15 +1,16 @@
 """What the model can do. An action is a record, so another set of actions is never another loop."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 
 @dataclass(frozen=True)
 class Action:
     name: str
-    description: str
-    schema: Mapping[str, Any]
+    # An action is the same, however much of it a model is told.
+    description: str = field(compare=False)
+    schema: Mapping[str, Any] = field(compare=False)
     node: str
     label: str
     """Its word in the guided protocol."""
@@ -50,7 +51,7 @@ SEARCH = Action(
     argument="query",
     for_explorer=True,
 )
-NAVIGATE = Action(
+PLAIN_NAVIGATE = Action(
     "navigate",
     "Open a page by its address, a link's text, or the number of one of its passages.",
     _schema("target", intent=INTENT),
@@ -60,6 +61,17 @@ NAVIGATE = Action(
     result_tag="click_result",
     argument="target",
     for_explorer=True,
+)
+"""Without forms and scrolling, as a small model has it."""
+FILL_ARGUMENT = "fill"
+NAVIGATE = replace(
+    PLAIN_NAVIGATE,
+    description=f'{PLAIN_NAVIGATE.description} The target "scroll" loads more of the page that is open.',
+    schema=_schema(
+        "target",
+        intent=INTENT,
+        fill='To send a form on the target page, such as its search box: JSON of its fields, like {"q": "tides"}',
+    ),
 )
 READ = Action(
     "read",

@@ -5,6 +5,7 @@ from typing import Any, Literal, NotRequired
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from .evidence import PassageRef
+from .forms import Held
 from .report import Change
 
 FORMAT = 2
@@ -194,6 +195,14 @@ class Outcome(TypedDict, total=False):
     links: list[Named]
     figures: list[Named]
     buttons: list[str]
+    forms: list[str]
+    """A line for each form that the model is told of."""
+    held: Held
+    """Only on its way to the user's approval. It never enters the transcript."""
+    unsent: bool
+    """Its form could change something, and nobody approved it."""
+    session: dict[str, str]
+    """By host, the cookies that a site had set when it answered a form."""
     opened: list[str]
     """Where a navigate led, and its intent."""
     read: Stretch

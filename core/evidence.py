@@ -9,6 +9,8 @@ from typing import Any, NamedTuple, Self
 
 from typing_extensions import TypedDict
 
+from .forms import Form
+
 FIRST_FIELDS = 7
 """So many of a page's fields are always written, even when they are empty."""
 
@@ -49,7 +51,7 @@ class Page:
     buttons: tuple[str, ...] = ()
     """The labels of what can be pressed and is no link."""
     pressed: tuple[str, ...] = ()
-    """The buttons that were pressed, in order, to get from the address to this text."""
+    """The steps from the address to this text, in order: buttons that were pressed, forms filled in, and scrolls."""
     needs_scripts: bool = False
     """It is next to empty until a browser has run it."""
     read_by: str = ""
@@ -63,6 +65,9 @@ class Page:
     """Places in the text of a recording or of subtitles, each with the second at which its words begin."""
     recognised: tuple[tuple[int, int], ...] = ()
     """The spans of the text that were recognised in a scan or in speech, and so may hold errors."""
+    forms: tuple[Form, ...] = ()
+    scrolls: bool = False
+    """It may load more as it is scrolled."""
 
     def __hash__(self) -> int:
         return hash(self.text)  # A string remembers its hash, and thousands of links would not.
@@ -94,6 +99,7 @@ class Page:
         lists |= {name: tuple(Link(*link) for link in lists.get(name, ())) for name in ("links", "figures")}
         lists["inputs"] = tuple(Input(*each) for each in lists.get("inputs", ()))
         lists |= {name: tuple(map(tuple, lists.get(name, ()))) for name in ("times", "recognised")}
+        lists["forms"] = tuple(map(Form.from_json, lists.get("forms", ())))
         return cls(**values | lists)
 
 

@@ -25,6 +25,10 @@ PHRASES = {
         "and nobody approved them.",
         "部分查询或网址写于读取私人文档之后，且未获批准，因此没有发到网上。",
     ),
+    "unsent": (
+        "A form was not sent, since it could change something and nobody approved it.",
+        "有表单可能改动网站上的内容，且未获批准，因此没有提交。",
+    ),
     "unchanged": ("The report was not changed. ", "报告没有改动。"),
     "undo": ("Undo the last change", "撤销上一次改动"),
     "restore": ("Go back to version {}", "回到第 {} 版"),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import cast
 
-from .actions import NAVIGATE, SEARCH
+from .actions import FILL_ARGUMENT, NAVIGATE, SEARCH
 from .entries import Entry, Outcome, RunUsage, Usage
 from .transcript import sum_usage
 
@@ -26,6 +26,12 @@ def _action(entries: Sequence[Entry], outcome: Outcome) -> str:
     return turn["calls"][outcome["call"]]["name"] if turn["kind"] == "turn" else ""
 
 
+def _fills(entries: Sequence[Entry], outcome: Outcome) -> bool:
+    """Then the auxiliary model has judged a form."""
+    turn = entries[outcome["turn"]]
+    return turn["kind"] == "turn" and bool(turn["calls"][outcome["call"]]["args"].get(FILL_ARGUMENT))
+
+
 def _uses(entries: Sequence[Entry], thinker: str) -> Iterator[tuple[str, Usage]]:
     for entry in entries:
         if entry["kind"] == "outcome" and "exploration" in entry:
@@ -33,7 +39,7 @@ def _uses(entries: Sequence[Entry], thinker: str) -> Iterator[tuple[str, Usage]]
         elif usage := cast(Usage | None, entry.get("usage")):
             if entry["kind"] == "turn":
                 yield thinker, usage
-            elif entry["kind"] == "outcome" and _action(entries, entry) == NAVIGATE.name:
+            elif entry["kind"] == "outcome" and _action(entries, entry) == NAVIGATE.name and not _fills(entries, entry):
                 yield "vision", usage
             else:
                 yield "aux", usage

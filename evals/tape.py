@@ -12,8 +12,10 @@ from typing import Any
 from ..core.database import connect
 from ..core.errors import ActionError, OnlyAPicture, StorageError, UsageError
 from ..core.evidence import Page
+from ..core.forms import Outgoing
 from ..core.settings import Settings
 from ..tools.browser import Browser
+from ..tools.browser.holding import NOT_APPROVED, Answers
 from ..tools.engines.base import Hit
 from ..tools.engines.merging import Found
 from ..tools.fetching import Download, Fetcher, Refused
@@ -94,6 +96,19 @@ class _Browser(Browser):
             return {}, (await Browser.render(self, url, pressed)).to_json().encode()
 
         return Page.from_json((await self._tape.reply(["render", url, *pressed], live))[1])
+
+    async def attempt(
+        self, url: str, steps: Sequence[str], answers: Answers = ()
+    ) -> tuple[Page | None, list[Outgoing]]:
+        """What a form holds back is not kept, since an evaluation has nobody to approve it."""
+
+        async def live() -> Reply:
+            page, _ = await Browser.attempt(self, url, steps)
+            if not page:
+                raise ActionError(NOT_APPROVED)
+            return {}, page.to_json().encode()
+
+        return Page.from_json((await self._tape.reply(["fill", url, *steps], live))[1]), []
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,8 +1,7 @@
 """Where a run goes next. Each choice follows from the transcript, so a resumed run makes the same one."""
 
 from ..agent.agent import Agent
-from ..agent.privacy import WEB_FIRST, can_send_out, needs_approval
-from ..agent.run_config import ASK_USER, configured
+from ..agent.privacy import WEB_FIRST, can_ask_user, can_send_out, needs_approval
 from ..core.state import Research
 from ..core.transcript import Transcript
 
@@ -40,10 +39,6 @@ def after_thinking(agent: Agent, state: Research) -> list[str]:
 
 
 def _must_ask_user(agent: Agent, transcript: Transcript) -> bool:
-    if agent.exploring or not (configured(ASK_USER) and needs_approval(agent, transcript)):
-        return False
-    if not can_send_out(agent):
-        return False
-    if any(entry["kind"] == "approval" and not entry["ask_again"] for entry in transcript.current):
+    if not (can_ask_user(agent, transcript) and needs_approval(agent, transcript) and can_send_out(agent)):
         return False
     return bool(transcript.next_calls) and transcript.entries[-1]["kind"] != "approval"

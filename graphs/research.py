@@ -13,7 +13,7 @@ from langgraph.types import Checkpointer
 from ..agent.actions import TOOL_NODE, run_calls
 from ..agent.agent import Agent
 from ..agent.concurrency import as_node
-from ..core.actions import SEARCH
+from ..core.actions import NAVIGATE, SEARCH
 from ..core.settings import Settings
 from ..core.state import Input, Output, Research, State, Thinking
 from ..models.backend import Chat
@@ -23,6 +23,7 @@ from ..nodes.finish import finish
 from ..nodes.recheck import recheck
 from ..nodes.review import review
 from ..nodes.revise import revise
+from ..nodes.send import navigate_and_send
 from ..nodes.start import start
 from ..nodes.think import think
 from ..nodes.tool import use_tool
@@ -96,7 +97,9 @@ def _add_actions(graph: StateGraph[Any, Any, Any, Any], agent: Agent, explorer: 
     names = list(dict.fromkeys(action.node for action in agent.actions))
     for name in names:
         subgraph = explorer if name == SEARCH.node else None
-        node = as_node(partial(run_calls, agent, name, performers[name]), name, subgraph)
-        graph.add_node(name, node, input_schema=Research)
+        work = partial(run_calls, agent, name, performers[name])
+        if name == NAVIGATE.node:
+            work = partial(navigate_and_send, agent)
+        graph.add_node(name, as_node(work, name, subgraph), input_schema=Research)
         graph.add_edge(name, "think")
     return names

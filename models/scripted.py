@@ -83,6 +83,8 @@ class ScriptedModel(BaseChatModel):
     def _side_job(self, job: str, task: str) -> str:
         if job == "plan":
             return self.plan
+        if job == "form":
+            return "reads"
         if job == "judge":
             return "\n".join(f"{number} {_verdict(*case)}" for number, case in enumerate(cases_in(task), 1))
         copied = []

@@ -6,13 +6,12 @@ from typing import Any
 from langchain_core.messages import AIMessage
 
 from ..agent.agent import Agent
-from ..agent.answer import add_answer
+from ..agent.answer import add_answer, kept_back
 from ..agent.auxiliary import no_preface
 from ..agent.budget import LIMITS
 from ..agent.context import Context
 from ..agent.run_config import run_id
 from ..core.entries import Ending, Turn
-from ..core.phrases import say
 from ..core.state import Citation, Result, State, Status
 from ..core.transcript import Transcript
 from ..core.usage import run_usage
@@ -50,8 +49,8 @@ async def finish(agent: Agent, state: State) -> dict[str, Any]:
         aux.preface = no_preface
         answer = await add_answer(context, result)
         ending["answered"] = _answer_alone(result, result["citations"][citations_of_report:])
-    elif any(entry.get("withheld") for entry in transcript.current):
-        result["explanation"] = _paragraphs(result["explanation"], say("withheld", context.script))
+    elif notices := kept_back(transcript, context.script):
+        result["explanation"] = _paragraphs(result["explanation"], *notices)
     if transcript.is_report and transcript.had_report:
         ending["changed"] = what_changed(ended, context.script)
         result["explanation"] = _paragraphs(result["explanation"], ending["changed"])

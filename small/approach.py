@@ -11,7 +11,7 @@ from ..agent.context import Context
 from ..agent.plans import planned_items
 from ..agent.prompt import outline_of, with_instructions
 from ..agent.templates import PROMPTS, as_text, templates_in
-from ..core.actions import ANALYSIS, DRAFT, Action
+from ..core.actions import ANALYSIS, DRAFT, NAVIGATE, PLAIN_NAVIGATE, Action
 from ..core.entries import Turn
 from ..core.language import chinese_script
 from ..core.phrases import sentence_gap
@@ -52,7 +52,7 @@ class SmallApproach(Approach):
     def usable(self, actions: Sequence[Action]) -> Sequence[Action]:
         """Neither a choice of part nor code fits its forms, and describing them lengthens every prompt."""
         analysis = [action.node for action in ANALYSIS]
-        return [action for action in actions if action.node not in analysis]
+        return [PLAIN_NAVIGATE if action == NAVIGATE else action for action in actions if action.node not in analysis]
 
     def equip(self, aux: Aux) -> None:
         super().equip(aux)

@@ -198,9 +198,12 @@ class Library:
         else:
             page = await _read(await self._download_to_open(target), self.recognition)
             page = await self._with_scripts_run(page, target, math.inf)
+        self.check_date(page)
+        return page
+
+    def check_date(self, page: Page) -> None:
         if not self.scope.has_date(page.date):
             raise ActionError(f"it is dated {page.date}, outside the dates that the user asked for")
-        return page
 
     async def load(self, target: str) -> tuple[str, bytes]:
         """Its address, and its bytes as they are."""
@@ -279,7 +282,7 @@ class Library:
             problem = "it needs JavaScript, and took too long to show"
         except ActionError as error:
             problem = f"it needs JavaScript, and {error}"
-        if page.text.strip() or page.links:
+        if page.text.strip() or page.links or page.forms:
             return replace(page, unread=problem)
         raise ActionError(problem)
 

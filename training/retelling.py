@@ -19,7 +19,7 @@ from ..graphs.agents import explorer_for
 from ..models.backend import Backend
 from ..models.protocols import forms, inline
 from ..models.protocols.base import Offer
-from ..models.protocols.guided import ANSWER, EXPLANATION, FINISH, INSTRUCTIONS, THOUGHT, WITHIN
+from ..models.protocols.guided import ANSWER, EXPLANATION, FINISH, INSTRUCTIONS, THOUGHT, WITHIN, fill_line
 from ..models.server import ServerChatModel
 from ..small import protocol as guided
 from ..tools.ranking.memory import Memory
@@ -135,6 +135,8 @@ def _plain_form(call: Call | None, final: Final | None, thought: str, offer: Off
             lines.append((action.label, json.dumps(args, ensure_ascii=False) if args else FINISH.choices[0]))
         if action is SEARCH and args.get("within"):
             lines.append(_line(WITHIN, args["within"]))
+        if args.get("fill"):
+            lines.append(fill_line(args["fill"]))
         if args.get("instructions"):
             lines.append(_line(INSTRUCTIONS, args["instructions"]))
     elif final and not offer.outline:

@@ -8,7 +8,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
 
-from ...core.actions import CHECK, EDIT, SEARCH, Action
+from ...core.actions import CHECK, EDIT, FILL_ARGUMENT, NAVIGATE, SEARCH, Action
 from ...core.entries import Call, Final, Turn
 from ..backend import Backend
 from ..endings import was_cut
@@ -34,6 +34,7 @@ EXPLANATION = Line("Explanation", "rest", max_chars=20_000)
 EXPLANATION_START = re.compile(r"^\**Explanation\**:\**", re.MULTILINE)
 INSTRUCTIONS = Line("Instructions", "long", 4000)
 WITHIN = Line("Within", max_chars=500, min_count=0)
+FILL = Line("Fill", "long", 4000, min_count=0)
 FINISH = Line("Finish", choices=["the report"])
 CHANGES = {
     "add to it": "add",
@@ -51,7 +52,7 @@ MAX_SEARCHES = 4
 
 class Guided:
     thought_lines: Sequence[Line] = (THOUGHT,)
-    other_lines: Sequence[Line] = (ANSWER, EXPLANATION, CHANGE, INSTRUCTIONS, WITHIN, FINISH)
+    other_lines: Sequence[Line] = (ANSWER, EXPLANATION, CHANGE, INSTRUCTIONS, WITHIN, FILL, FINISH)
     repeatable_labels: Sequence[str] = (THOUGHT.label, SEARCH.label, WITHIN.label)
 
     def render(self, conversation: Conversation, offer: Offer, backend: Backend) -> Request:
@@ -126,6 +127,8 @@ class Guided:
                 for call in calls:
                     if call["name"] == SEARCH.name:
                         call["args"].setdefault("within", value)
+            elif calls and label == FILL.label:
+                calls[-1]["args"][FILL_ARGUMENT] = value
             elif calls and label == CHANGE.label:
                 calls[-1]["args"]["operation"] = CHANGES.get(value.lower(), value)
             elif calls:
@@ -155,6 +158,8 @@ class Guided:
                 filled.append((action.label, call["args"][action.argument]))
                 if within := call["args"].get("within"):
                     filled.append((WITHIN.label, within))
+                if fill := call["args"].get(FILL_ARGUMENT):
+                    filled.append(fill_line(fill))
             elif action:
                 filled.append((action.label, json.dumps(call["args"])))
         if "final" in turn:
@@ -166,10 +171,18 @@ def values_of(line: Line, filled: Filled) -> list[str]:
     return [value for label, value in filled if label == line.label]
 
 
+def fill_line(fill: object) -> tuple[str, str]:
+    if not isinstance(fill, str):
+        fill = json.dumps(fill, ensure_ascii=False)
+    return FILL.label, " ".join(fill.splitlines())
+
+
 def _action_form(action: Action) -> list[Line]:
     line = Line(action.label, "long", 4000)
     if action is SEARCH:
         return [replace(line, max_count=MAX_SEARCHES), WITHIN]
+    if action is NAVIGATE:
+        return [line, FILL]
     if action is CHECK:
         return [replace(line, choices=FINISH.choices)]
     if action is EDIT:

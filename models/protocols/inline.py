@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
 
-from ...core.actions import CHECK, SEARCH, Action
+from ...core.actions import CHECK, FILL_ARGUMENT, NAVIGATE, SEARCH, Action
 from ...core.entries import Call, Turn
 from ..backend import Backend
 from ..endings import was_cut
@@ -156,8 +156,8 @@ def _call(action: Action, inside: str) -> Call:
 
 
 def _as_written(call: Call, action: Action) -> Action:
-    """The tag of a search has no place for `within`, so such a call takes the generic one."""
-    if action is SEARCH and call["args"].get("within"):
+    """The paper's tags have no place for `within` or `fill`, so such a call takes the generic one."""
+    if (action is SEARCH and call["args"].get("within")) or (action is NAVIGATE and call["args"].get(FILL_ARGUMENT)):
         return replace(action, tag=Action.tag, result_tag=Action.result_tag, argument=None)
     return action
 

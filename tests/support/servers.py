@@ -157,6 +157,7 @@ AUX_JOBS = {
     "rewrite": "You correct sentences",
     "rows": "You fill a table",
     "collect": "You take notes",
+    "form": "You judge a web form",
     "grade": "You grade an answer",
 }
 

@@ -68,6 +68,13 @@ class Fetcher:
         with _failures_in_words(deadline):
             return await self._follow(self._permitted, deadline, ask, follow=follow)
 
+    async def check(self, ask: Ask, seconds: float = 30) -> None:
+        """Raise what the guard or robots.txt would, without sending it."""
+        deadline = Deadline(seconds)
+        with _failures_in_words(deadline):
+            route = await self.guard.route(ask.url, ask.trusted)
+            await check_robots(ask, route.by_permission, partial(self._follow, self._in_turn, deadline), deadline)
+
     async def _follow(self, hop: Hop, deadline: Deadline, ask: Ask, *, follow: bool = True) -> Reply:
         cookies = httpx.Cookies()
         for _ in range(MAX_REDIRECTS + 1):
@@ -125,6 +132,8 @@ class Fetcher:
                     if (seconds := retry_after(reply.head)) is None:
                         break
                     host.hold(seconds)
+                    if ask.once:
+                        break
         except HeldBack as refusal:
             if not self._has_contact and contact.has_contact_policy(ask.url):
                 raise Refused(f"{refusal}; {contact.ADVICE}") from refusal

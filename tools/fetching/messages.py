@@ -26,6 +26,8 @@ class Ask:
     """--include-domain limits documents, and not the scripts, data and robots.txt that it takes to read them."""
     trusted: bool = True
     """It may reach a private address that the user has named. A public page's scripts may not."""
+    once: bool = False
+    """It could change something, so it is not tried again when the site asks for that."""
 
     def bare(self) -> Self:
         """With the credentials moved into a header, so that no record of the address has them."""

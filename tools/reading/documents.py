@@ -75,7 +75,7 @@ def read_document(
                 raise ActionError(f"it {error.REASON}; save it as UTF-8") from error
         case _:
             page = isolated(read_binary, kind, data, url, name, exact)
-    if not (page.text.strip() or page.links or page.figures or page.needs_scripts):
+    if not (page.text.strip() or page.links or page.figures or page.forms or page.needs_scripts):
         raise ActionError("it has no text")
     return _well_formed_page(replace(page, title=page.title[:TITLE_CHARS]))
 

@@ -57,6 +57,9 @@ class PageStore(ABC):
 
         return await asyncio.to_thread(get)
 
+    async def has(self, page: Page) -> bool:
+        return await asyncio.to_thread(self._read, page.hash) is not None
+
     def page(self, key: str) -> Page:
         """Load a page. This blocks, as `passage` does."""
         page = self._live.get(key) or self._live.setdefault(key, self._unpack(key))

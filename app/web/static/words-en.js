@@ -77,6 +77,8 @@ export const words = {
 
   approvalHeading: "May this go to the web?",
   approvalHelp: "The model wrote this after reading your private documents, so it may quote them. Only what you tick is sent, exactly as shown.",
+  formHeading: "May this form be sent?",
+  formHelp: "It could change something on the site. What you tick is sent once, exactly as shown.",
   approvalSend: "Send what is ticked",
   approvalNever: "Send nothing, and stop asking",
   approvalRefuse: "Send nothing",

@@ -12,7 +12,7 @@ from support.browser import CHROMIUM
 from support.servers import page
 from support.sites import browser_for, html
 from webthinker.core.errors import ActionError
-from webthinker.tools.browser import chromium, tab, traffic
+from webthinker.tools.browser import chromium, settling, tab, traffic
 from webthinker.tools.browser.labels import choose, controls_from
 from webthinker.tools.fetching import Refused
 
@@ -187,7 +187,7 @@ async def test_an_endless_script_is_given_up_and_the_next_page_is_read(render, m
 
 async def test_a_page_that_never_rests_is_read_within_its_requests(site, render, monkeypatch):
     monkeypatch.setattr(traffic, "MAX_REQUESTS", 5)
-    monkeypatch.setattr(tab, "RESTLESS_SECONDS", 0.3)
+    monkeypatch.setattr(settling, "RESTLESS_SECONDS", 0.3)
     seen = await render(
         """<p>A clock: <b></b></p><script>setInterval(() => document.querySelector("b").append("."), 20);
         for (let n = 0; n < 20; n++) fetch("/tick" + n)</script>"""
@@ -276,7 +276,7 @@ import webthinker.tools.browser; assert "playwright" not in sys.modules"""
 
 
 async def test_data_that_is_refused_or_late_is_named_as_unread(site, render, monkeypatch):
-    monkeypatch.setattr(tab, "LOADING_SECONDS", 1)
+    monkeypatch.setattr(settling, "LOADING_SECONDS", 1)
     site.pages["/prices"] = html("Away", 500)
     site.pages["/late"] = lambda request: site.closing.wait()
     seen = await render("<p>The ledger.</p><script>fetch('/prices'); fetch('/late'); fetch('/absent')</script>")

@@ -14,10 +14,12 @@ from ..titles import opening_title, real_title
 from .bot_checks import BotCheck, bot_check_in
 from .content import drop_boilerplate
 from .dates import published
+from .forms import forms_in
 from .limits import check_limits
 from .looks import apply_looks
 from .phrases import marked_text
 from .scripts import awaits_content
+from .scrolling import may_load_on_scroll
 from .styles import blocks_of
 from .targets import buttons, figures, links
 from .text import write
@@ -75,6 +77,8 @@ def _page(tree: LexborHTMLParser, elements: list[Element], url: str, name: str, 
         figures=figures(offsets, url, base),
         buttons=buttons(elements, main),
         needs_scripts=needs_scripts,
+        forms=forms_in(tree, url, base),
+        scrolls=may_load_on_scroll(tree, url),
     )
 
 
