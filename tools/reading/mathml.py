@@ -19,6 +19,8 @@ TABLES = ("mtable", "mstack", "mlongdiv")
 BRACES = ("⏞", "⏟", "︷", "︸", "⎴", "⎵")
 UNDERLINES = ("_", "¯", "‾", "―", "\u0332")
 STRIKES = ("updiagonalstrike", "downdiagonalstrike", "horizontalstrike")
+DEFINITION = re.compile(r"\\(?:def|(?:re)?new(?:command|environment))")
+"""Macros that use each other can expand without bound."""
 NO_BAR = re.compile(r"0[.0]*[a-z%]*")
 
 
@@ -38,7 +40,7 @@ def from_tex(tex: str) -> str:
     """TeX that cannot be parsed is returned as it is, since it still says what the formula is."""
     from latex2mathml.converter import convert_to_element
 
-    if len(tex) > MAX_TEX_CHARS:
+    if len(tex) > MAX_TEX_CHARS or DEFINITION.search(tex):
         return notation.finished(tex)
     try:
         math = convert_to_element(tex)

@@ -13,7 +13,7 @@ NOTE_MARK = re.compile(r"\[\^[^\[\]\n]{1,20}\]")
 RAISED_DIGITS = re.compile("[⁺⁻]?[⁰¹²³⁴-⁹]+")
 LOWERED_AFTER_DIGIT = re.compile(r"(?<=\d)(?=[₀-₉])")
 FRACTION_AFTER_DIGIT = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
-RAISED_FRACTION = re.compile("([⁰¹²³⁴-⁹]+)[/⁄]([₀-₉]+)")
+RAISED_FRACTION = re.compile("([⁰¹²³⁴-⁹]{1,4})[/⁄]([₀-₉]+)")
 BRACED_EXPONENT = re.compile(r"\^[({]([-−–]?\d+)[)}]")
 EXPONENT_MINUS = re.compile(r"\^[−–]")
 

@@ -103,7 +103,7 @@ def test_words_scripts_keep_their_value():
     assert line("H", run("2", LOWERED), "O on the 3", run("rd", RAISED)) == "H₂O on the 3rd"
     assert line("1", run("3", RAISED), "/", run("4", LOWERED)) == "1 3/4"
     assert line("1", f"<m:oMath>{math('f', num='3', den='4')}</m:oMath>", "5") == "1 3/4 5"
-    assert line("CO", run("2", '<w:position w:val="-6"/>'), run(" in 1990", '<w:position w:val="1"/>')) == "CO₂ in 1990"
+    assert line("CO", run("2", '<w:position w:val="-2"/>'), run(" in 1990", '<w:position w:val="2"/>')) == "CO₂ in 1990"
 
 
 def test_words_symbols_are_read_as_they_are_drawn():

@@ -14,6 +14,7 @@ MATH = r"math, m\:math, mml\:math"
 SOURCES = "script[type^='math/' i]"
 # MathJax 2 puts a preview and then a frame before the script that holds the formula's source.
 FRAMES = ("MathJax", "MathJax_Display", "MathJax_SVG", "MathJax_SVG_Display", "MathJax_CHTML", "MJXc-display")
+HOLDING_TAGS = ("math", "m:math", "mml:math", "mjx-container")
 HOLDERS = f"{MATH}, {SOURCES}, mjx-container, .katex, .mwe-math-element, [class*=MathJax], .MJXc-display"
 PICTURE_CLASS = re.compile(r"(?<![a-z])(?:math|latex|tex|equation|formula)(?![a-z])", re.IGNORECASE)
 PICTURE_ADDRESS = re.compile(r"latex\.php\?|\.latex\?|/math/render/|/_images/math/|tex\.cgi\?|[?&]cht=tx\b")
@@ -60,7 +61,7 @@ def _formula(holder: LexborNode) -> str | None:
         return ""
     if later and is_preview and not _classes(later).isdisjoint(FRAMES):
         return ""
-    if not (is_frame or classes & {"katex", "mwe-math-element"} or (holder.tag or "").endswith(("math", "container"))):
+    if not (is_frame or classes & {"katex", "mwe-math-element"} or holder.tag in HOLDING_TAGS):
         return None
     if math := holder.css_first(MATH):
         return from_mathml(_as_xml(math, 0))
@@ -68,10 +69,12 @@ def _formula(holder: LexborNode) -> str | None:
         return from_katex(holder)
     if holder.tag == "mjx-container":
         return from_mathjax(holder)
-    if not is_frame:
-        return None
+    if picture := holder.css_first("img"):
+        return pictured_formula(picture.attributes, "math")
     if copy := holder.css_first("[data-mathml]"):
         return _from_source(copy.attributes["data-mathml"] or "", "math/mml")
+    if "mwe-math-element" in classes:
+        return holder.text()  # Wikipedia can also show the TeX itself.
     return UNREAD_FORMULA
 
 

@@ -112,7 +112,7 @@ class _Sheet:
                     continue
                 if selector.ancestors and not above:
                     outers = element.ancestors(MAX_ANCESTORS)
-                    above = [_names(outer.tag, outer.get("id"), outer.get("class")) for outer in outers]
+                    above = [_names(outer.tag, outer.get("id"), outer.get("class")[:300]) for outer in outers]
                     above.append(frozenset().union(*above))
                 if not selector.ancestors or (selector.parent <= above[0] and selector.ancestors <= above[-1]):
                     yield from _weighed(declarations, selector.specificity, place)

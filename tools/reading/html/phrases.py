@@ -11,6 +11,8 @@ PLAIN = Run("")
 SLASHES = ("/", "⁄", "∕")
 NOTE_MARK = re.compile(r"[^\W_]{1,3}(?:[ ,–-]{1,3}\d{1,3})*")
 MAX_RUNS = 60
+MAX_CHARS = 2_000
+"""Past either limit a new phrase begins, so that rewriting takes linear time."""
 MAX_LABEL_PARTS = 60
 MAX_LABEL_DEPTH = 8
 
@@ -28,6 +30,8 @@ class Phrase:
         """`lead` is the space, line break or marker before the text. Return how much longer the whole has become."""
         parts = self._parts
         runs_on = bool(parts) and lead in ("", " ") and len(self.runs) < MAX_RUNS
+        if self.runs and len(parts[-1]) > MAX_CHARS:
+            runs_on = False
         if not runs_on:
             self._lead = lead
             self.runs = []

@@ -197,7 +197,7 @@ def _adjust(element: Element, node: LexborNode) -> LexborNode | None:
     elif tag == "dialog" and "open" not in element.attributes:
         element.hidden = True
     elif tag == "img":
-        outer_classes = " ".join(outer.get("class") for outer in element.ancestors(2))
+        outer_classes = " ".join(outer.get("class")[:200] for outer in element.ancestors(2))
         if formula := pictured_formula(element.attributes, outer_classes):
             element.children.append(formula)
             element.is_formula = True

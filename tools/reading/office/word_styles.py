@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..notation import Shift
-from .package import Element, Package, attribute, children, find, is_on, tag
+from .package import Element, Package, attribute, children, find, is_on, tag, text_of
 from .runs import ALIGNMENTS, shift_by
 
 MAX_INHERITANCE_DEPTH = 20
 BODY_OUTLINE_LEVEL = 9
 MIN_SCRIPT_POINTS = 2
 """Programs that convert a PDF move whole words by less."""
+SHORT_NUMBER = re.compile(r"[-−]?\d\d?")
 ROMAN = (
     ("", "m", "mm", "mmm"),
     ("", "c", "cc", "ccc", "cd", "d", "dc", "dcc", "dccc", "cm"),
@@ -94,9 +95,12 @@ class Styles:
         properties = self._run_properties(paragraph_style) | self._run_properties(run_style) | own
         shift = ALIGNMENTS.get(attribute(properties.get("vertAlign")), "")
         if not shift and "position" in properties:
-            shift = shift_by(_points(attribute(properties["position"])), MIN_SCRIPT_POINTS)
+            least = MIN_SCRIPT_POINTS
+            if SHORT_NUMBER.fullmatch(text_of(find(run, "t"))):
+                least = MIN_SCRIPT_POINTS / 2  # LibreOffice lowers the 2 of H₂O by a single point.
+            shift = shift_by(_points(attribute(properties["position"])), least)
         is_struck = is_on(properties.get("strike")) or is_on(properties.get("dstrike"))
-        font = attribute(properties.get("rFonts"), "ascii")
+        font = attribute(properties.get("rFonts"), "ascii") or attribute(properties.get("rFonts"), "hAnsi")
         return Look(is_on(properties.get("vanish")), shift, is_struck, font)
 
     def _run_properties(self, style_id: str) -> dict[str, Element]:
