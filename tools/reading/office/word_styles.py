@@ -11,7 +11,7 @@ from .runs import ALIGNMENTS, shift_by
 
 MAX_INHERITANCE_DEPTH = 20
 BODY_OUTLINE_LEVEL = 9
-MIN_SCRIPT_POINTS = 2
+MIN_SCRIPT_POINTS = 2.0
 """Programs that convert a PDF move whole words by less."""
 SHORT_NUMBER = re.compile(r"[-−]?\d\d?")
 ROMAN = (
