@@ -5,14 +5,20 @@ import unicodedata
 
 RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 LETTER = re.compile(r"[^\W\d_]")
-# These match a text's classes: L and R for letters, 1 for digits, $ and % for units, and . for what joins digits.
-CLASSES = {"L": "L", "R": "R", "AL": "R", "EN": "1", "AN": "1", "ET": "$", "CS": ".", "ES": "."}
-NUMBER = r"\$*+1(?:\.?1)*+[$%]*+"
+ARABIC = re.compile("[\u0621-\u064a\ufb50-\ufdff\ufe70-\ufefc]")
+# These match a text's classes: L and R for letters, 1 for digits, $ and % for units, and . and - for what joins digits.
+CLASSES = {"L": "L", "R": "R", "AL": "R", "EN": "1", "AN": "1", "ET": "$", "CS": ".", "ES": "-"}
+NUMBER = r"\$*+1(?:[.-]?1)*+[$%]*+"
+ARABIC_NUMBER = r"\$*+1(?:\.?1)*+[$%]*+"
+"""Among Arabic words, the two ends of a range such as 10-20 are set from right to left."""
+LATIN = rf"(?:{NUMBER})?L(?:[^LR]*+L)*+(?:[ .-]?{NUMBER})*+"
 LEFTWARD_ISLAND = re.compile(r"R(?:[^LR]*+R)*+")
-RIGHTWARD_ISLAND = re.compile(rf"(?:{NUMBER})?L(?:[^LR]*+L)*+(?:[ .]?{NUMBER})*+|{NUMBER}|\$++")
-BRACKET = re.compile(r"[()\[\]{}]")
-OPENING = str.maketrans(")]}", "([{")
-CLOSING = str.maketrans("([{", ")]}")
+ISLAND_IN_HEBREW = re.compile(rf"{LATIN}|{NUMBER}|\$++")
+ISLAND_IN_ARABIC = re.compile(rf"{LATIN}|{ARABIC_NUMBER}|\$++")
+SIGN_AFTER_NUMBER = re.compile(r"([\d.,]+%?)([-−+])")
+BRACKET = re.compile(r"[()\[\]{}«»]")
+OPENING = str.maketrans(")]}»", "([{«")
+CLOSING = str.maketrans("([{«", ")]}»")
 
 
 def runs_leftward(text: str) -> bool:
@@ -21,12 +27,16 @@ def runs_leftward(text: str) -> bool:
     return leftward > 0 and 2 * leftward > len(LETTER.findall(text))
 
 
-def in_logical_order(seen: str, is_leftward: bool) -> str:
-    """`is_leftward` tells whether the line as a whole is read from the right."""
+def in_logical_order(seen: str, is_page_leftward: bool) -> str:
+    """Unicode defines only the way from this order to what is seen, and the way back has to guess at times."""
+    if is_page_leftward and (signed := SIGN_AFTER_NUMBER.fullmatch(seen)):
+        return signed[2] + signed[1]
     if not RIGHT_TO_LEFT.search(seen):
         return seen
     classes = "".join(map(_class_of, seen))
-    if is_leftward:
+    letters = classes.strip(" .-1$%")
+    # A line of Latin words that only quotes a leftward one is read from the left on any page.
+    if runs_leftward(seen) or (is_page_leftward and "R" in letters[0] + letters[-1]):
         return _with_brackets_facing_inward(_reversed(seen, classes))
     parts = []
     done = 0
@@ -50,7 +60,10 @@ def _reversed(seen: str, classes: str) -> str:
     """Numbers and Latin words keep their own order."""
     parts = []
     done = 0
-    for island in RIGHTWARD_ISLAND.finditer(classes):
+    islands = ISLAND_IN_HEBREW
+    if ARABIC.search(seen):
+        islands = ISLAND_IN_ARABIC
+    for island in islands.finditer(classes):
         parts += [seen[done : island.start()][::-1], seen[slice(*island.span())]]
         done = island.end()
     return "".join(reversed([*parts, seen[done:][::-1]]))

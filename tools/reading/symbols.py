@@ -29,9 +29,18 @@ WINGDINGS = {
 }
 WINGDINGS_2 = {0x20: " ", 0x4F: "✗✓☒☑☒☒", 0x97: "•", 0xA3: "☐"}
 # TeX's large signs, each in the size for a line of text and in that for a displayed formula.
-TEX_EXTENSION = {0x00: "()[]⌊⌋⌈⌉{}⟨⟩|‖/\\()()[]⌊⌋⌈⌉{}⟨⟩/\\", 0x48: "∮∮", 0x50: "∑∏∫⋃⋂⨄⋀⋁∑∏∫⋃⋂⨄⋀⋁", 0x70: "√√√√√"}
+TEX_EXTENSION = {
+    0x00: "()[]⌊⌋⌈⌉{}⟨⟩|‖/\\()()[]⌊⌋⌈⌉{}⟨⟩/\\()[]⌊⌋⌈⌉{}⟨⟩/\\/\\⎛⎞⎡⎤⎣⎦⎢⎥⎧⎫⎩⎭⎨⎬⎪|",
+    0x40: "⎝⎠⎜⎟⟨⟩⨆⨆∮∮⨀⨀⨁⨁⨂⨂∑∏∫⋃⋂⨄⋀⋁∑∏∫⋃⋂⨄⋀⋁∐∐ˆˆˆ˜˜˜[]⌊⌋⌈⌉{}√√√√√",
+}
+BRACE_TIPS = dict.fromkeys(range(0x7A, 0x7E), "")
 # PDFium gives a letter or a digit for those of TeX's smaller signs that it has no name for.
 TEX_SYMBOLS = {0x30: "′∞∈∋△▽\u0338↦∀∃¬∅ℜℑ⊤⊥", 0x60: "⊢⊣⌊⌋⌈⌉{}⟨⟩|‖↕⇕\\≀√⨿∇∫⊔⊓⊑⊒"}
+TEX_ITALIC = {0x22: "εϑϖϱςφ↼↽⇀⇁↪↩▷◁", 0x3F: "⋆", 0x5B: "♭♮♯⌣⌢ℓ", 0x7D: "℘"}
+AMS_SYMBOLS_A = {0x03: "□■", 0x2C: "≜", 0x2E: "≲", 0x26: "≳", 0x36: "⩽", 0x3E: "⩾", 0x58: "✓", 0x5D: "∡∢"}
+AMS_SYMBOLS_B = {0x28: "⊊⊋⊈⊉", 0x2D: "∤", 0x3F: "∅∄", 0x6E: "⋉⋊", 0x7E: "ℏ"}
+BRACKET_PARTS = dict(enumerate("⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪⎮⎞⎟⎠⎤⎥⎦⎫⎬⎭", 0xF8EB))
+"""Adobe's private codes for them."""
 NEGATED = re.compile("(\u0338) ?(.)")
 
 
@@ -46,11 +55,20 @@ FONTS = {
     "wingdings3": {0x20: " "},
     "webdings": {0x20: " ", 0x61: "✓", 0x72: "✗"},
 }
-LARGE_TEX_SIGNS = _by_place(TEX_EXTENSION)
-SMALL_TEX_SIGNS = _by_place(TEX_SYMBOLS)
 FONT_NAME = re.compile(r"\W*(symbol|wingdings ?[23]?|webdings)(?:mt|-regular)?\W*(?:,.*)?", re.IGNORECASE)
 LARGE_TEX_FONT = re.compile(r"CMEX\d|LMMathExtension", re.IGNORECASE)
-SMALL_TEX_FONT = re.compile(r"CMB?SY\d|LMMathSymbols", re.IGNORECASE)
+TEX_FONTS = {
+    LARGE_TEX_FONT: _by_place(TEX_EXTENSION) | BRACE_TIPS,
+    re.compile(r"CMB?SY\d|LMMathSymbols", re.IGNORECASE): _by_place(TEX_SYMBOLS),
+    re.compile(r"CMMIB?\d|LMMathItalic", re.IGNORECASE): _by_place(TEX_ITALIC),
+    re.compile(r"MSAM\d", re.IGNORECASE): _by_place(AMS_SYMBOLS_A),
+    re.compile(r"MSBM\d", re.IGNORECASE): _by_place(AMS_SYMBOLS_B),
+}
+# LibreOffice draws both Symbol and Wingdings with this font where it lacks them, and keeps their codes.
+STAND_IN = "OpenSymbol"
+WIDEST_IN_SYMBOL = 0.82
+"""In sizes of the font. The stand-in's signs for Wingdings are wider than that, save for those listed next."""
+NARROW_WINGDINGS = {0x6E: 0.7, 0x78: 0.55, 0xA7: 0, 0xD8: 0.7, 0xFB: 0.5}
 UNKNOWN = "[symbol]"
 
 
@@ -75,22 +93,29 @@ def _sign(char: str, signs: dict[int, str]) -> str:
     return signs.get(place, UNKNOWN)
 
 
-@lru_cache(maxsize=256)
 def draws_signs_in_pdf(font: str) -> bool:
-    return is_symbol_font(font) or bool(LARGE_TEX_FONT.match(font) or SMALL_TEX_FONT.match(font))
+    return is_symbol_font(font) or font == STAND_IN or bool(tex_signs(font))
 
 
-def as_drawn_in_pdf(text: str, font: str) -> str:
-    """PDFium has already turned the places in Symbol into signs, unless the file gives private codes for them."""
-    if LARGE_TEX_FONT.match(font):
-        return text.translate(LARGE_TEX_SIGNS)
-    if SMALL_TEX_FONT.match(font):
-        return text.translate(SMALL_TEX_SIGNS)
-    if font.lower().startswith("symbol"):
-        return PRIVATE.sub(lambda code: as_drawn(code[0], font), text)
-    return as_drawn(text, font)
+@lru_cache(maxsize=256)
+def tex_signs(font: str) -> dict[int, str]:
+    """Return the signs of one of TeX's fonts by their places, and none for any other font."""
+    return next((signs for name, signs in TEX_FONTS.items() if name.match(font)), {})
+
+
+def as_drawn_in_pdf(char: str, font: str, width: float) -> str:
+    """Return the sign that a PDF shows for the character, whose width is given in sizes of the font."""
+    is_place = PRIVATE.match(char) or (char.isascii() and char.isalpha())
+    if not is_place and "symbol" in font.lower():
+        return char  # PDFium has found the sign already.
+    if font == STAND_IN:
+        font = "Symbol"
+        if width > NARROW_WINGDINGS.get(ord(char[0]) & 0xFF, WIDEST_IN_SYMBOL):
+            font = "Wingdings"
+    return as_drawn(char, font)
 
 
 def with_signs_joined(text: str) -> str:
-    """TeX draws ≠ as a slash and then =, and ↦ as a bar and then an arrow."""
-    return NEGATED.sub(lambda pair: unicodedata.normalize("NFC", pair[2] + pair[1]), text).replace("↦→", "↦")
+    """TeX draws ≠ as a slash and then =, and builds some other signs of two."""
+    text = NEGATED.sub(lambda pair: unicodedata.normalize("NFC", pair[2] + pair[1]), text)
+    return text.replace("↦→", "↦").replace("∼=", "≅").replace("∈/", "∉").replace("/∈", "∉")

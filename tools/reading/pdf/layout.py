@@ -32,6 +32,11 @@ class Box(NamedTuple):
     right: float
     top: float
 
+    @staticmethod
+    def around(boxes: "list[Box]") -> "Box":
+        lefts, bottoms, rights, tops = zip(*boxes, strict=True)
+        return Box(min(lefts), min(bottoms), max(rights), max(tops))
+
 
 def turned(box: Box, quarters: int) -> Box:
     """Return where the box lies once the page has been turned clockwise."""
@@ -53,6 +58,7 @@ class Rule(NamedTuple):
     left: float
     right: float
     is_pale: bool = False
+    thickness: float = 0
 
 
 @dataclass(slots=True)

@@ -3,28 +3,52 @@
 import re
 import unicodedata
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby, pairwise
 
-from ..direction import RIGHT_TO_LEFT
-from .pieces import Piece, Pieces, TextPage
+from ..direction import RIGHT_TO_LEFT, in_logical_order
+from .clusters import as_far_as_drawn
+from .layout import Line, Word
+from .pieces import Piece, Pieces
+from .text_page import TextPage
 
 LIGATURE = re.compile("ل[اأإآ]|ا?لله")
 LOW_HALF = re.compile("[\udc00-\udfff]")
 # In sizes of the font, a gap this wide is a space. A narrower one will do where PDFium found a space too.
-SPACE = 0.24
+SPACE = 0.22
 NARROW_SPACE = 0.12
 
 
-def as_seen(lines: list[Pieces], page: TextPage, all_reversed: bool) -> list[Pieces]:
+def as_seen(lines: list[Pieces], page: TextPage) -> list[Pieces]:
     """Give such lines as glyphs from left to right. If a document is bound on the right, PDFium reverses every line."""
+    if not (page.is_bound_on_right or RIGHT_TO_LEFT.search(page.characters)):
+        return lines
     result: list[Pieces] = []
-    for is_affected, group in groupby(lines, key=lambda line: all_reversed or _has_leftward_text(line)):
+    for is_affected, group in groupby(lines, key=lambda line: page.is_bound_on_right or _has_leftward_text(line)):
         if is_affected:
             result += [_sorted(line, page) for line in _whole_lines(group)]
         else:
             result += group
     return result
+
+
+def in_order_of_reading(line: Line, is_page_leftward: bool) -> Line:
+    """Put the text of each span, which is as it is seen, into the order in which it is read."""
+    for span in line:
+        text = in_logical_order(span.text, is_page_leftward)
+        if text != span.text:
+            span.text = text
+            span.words = [Word(text, span.left, span.right)]
+    return line
+
+
+def mirrored(line: Line) -> Line:
+    return [
+        replace(span, left=-span.right, right=-span.left, words=[Word(span.text, -span.right, -span.left)])
+        for span in reversed(line)
+    ]
 
 
 def _has_leftward_text(line: Pieces) -> bool:
@@ -35,7 +59,7 @@ def _whole_lines(lines: Iterator[Pieces]) -> list[Pieces]:
     """PDFium may break a line at a vowel sign."""
     whole: list[Pieces] = []
     for line in lines:
-        if whole and abs(whole[-1][0].baseline - line[0].baseline) < 0.5 * line[0].size:
+        if whole and abs(whole[-1][0].baseline - line[0].baseline) < 0.7 * line[0].size:
             whole[-1] += line
         else:
             whole.append(line)
@@ -50,7 +74,10 @@ def _sorted(line: Pieces, page: TextPage) -> Pieces:
         if char.is_spaced:
             word += 1
         word_of[char] = word
-    glyphs = [_glyph(list(group)) for _, group in groupby(characters, key=lambda char: (char.left, char.right))]
+    by_place: dict[tuple[float, float], Pieces] = defaultdict(list)
+    for char in characters:
+        by_place[char.left, char.right].append(char)
+    glyphs = [_glyph(group, page) for group in by_place.values()]
     letters = [glyph for glyph in glyphs if not _is_mark(glyph)]
     if not letters:
         return glyphs
@@ -58,12 +85,16 @@ def _sorted(line: Pieces, page: TextPage) -> Pieces:
     _add_marks([glyph for glyph in glyphs if _is_mark(glyph)], letters, page)
     for before, glyph in pairwise(letters):
         least = NARROW_SPACE
-        if word_of[before] == word_of[glyph]:
+        if word_of[before] == word_of[glyph] or _has_mark(before) or _has_mark(glyph):
             least = SPACE
         elif (before.text + glyph.text).isascii() and (before.text + glyph.text).isalnum():
             least = -NARROW_SPACE
         glyph.is_spaced = glyph.left - before.right > least * glyph.size
     return letters
+
+
+def _has_mark(glyph: Piece) -> bool:
+    return any(map(unicodedata.combining, glyph.text))
 
 
 def _add_marks(marks: Pieces, letters: Pieces, page: TextPage) -> None:
@@ -74,6 +105,8 @@ def _add_marks(marks: Pieces, letters: Pieces, page: TextPage) -> None:
         near = letters[max(place - 1, 0) : place + 1]
         own = [letter for letter in near if page.object_at(letter.index) == page.object_at(mark.index)]
         base = min(own or near, key=lambda letter: abs(letter.middle - mark.middle))
+        if mark.text in base.text:
+            continue
         if RIGHT_TO_LEFT.search(base.text):
             base.text = mark.text + base.text
         else:
@@ -82,13 +115,18 @@ def _add_marks(marks: Pieces, letters: Pieces, page: TextPage) -> None:
             base.left, base.right = min(base.left, mark.left), max(base.right, mark.right)
 
 
-def _glyph(characters: Pieces) -> Piece:
+def _glyph(characters: Pieces, page: TextPage) -> Piece:
     """Join the characters that one glyph stands for, with leftward letters in the reverse of their order."""
     glyph = characters[0]
+    if glyph.is_glyph and len(characters) == 1:
+        return glyph
     text = "".join(char.text for char in characters)
     # PDFium has reversed them already, unless it spelled out a ligature itself.
     if LIGATURE.fullmatch(text) or LOW_HALF.match(text):
         text = text[::-1]
+    if any(map(unicodedata.combining, text)):
+        bottom, top = page.ink_of(glyph)
+        text = as_far_as_drawn(text, max(top - bottom, glyph.right - glyph.left) / glyph.size)
     glyph.text = text
     glyph.is_glyph = True
     return glyph

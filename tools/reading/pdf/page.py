@@ -1,4 +1,4 @@
-"""What PDFium finds on one page besides its text: links, filled fields and images."""
+"""What PDFium finds on one page besides its text: links and filled fields."""
 
 import ctypes
 from collections.abc import Iterator
@@ -7,9 +7,6 @@ from typing import Any
 from pypdfium2 import raw
 
 from ....core.decoding import decoded
-from .strokes import MAX_FORM_DEPTH
-
-STROKES_OF_A_DRAWING = 30
 
 
 def links_of(page: Any, text_page: Any) -> Iterator[tuple[str, str]]:
@@ -53,27 +50,3 @@ def _field_text(getter: Any, form: Any, field: Any) -> str:
     buffer = (ctypes.c_ushort * (size // 2))()
     getter(form, field, buffer, size)
     return " ".join(decoded(bytes(buffer)[:-2], charset="utf-16-le").split())
-
-
-def artwork_of(page: Any) -> tuple[float, bool]:
-    """Return the share of the page that images cover, and whether there is a drawing, or text that is drawn as one."""
-    covered = 0.0
-    strokes = 0
-    handle = page.raw
-    left, bottom, right, top = (ctypes.c_float() for _ in range(4))
-    for index in range(raw.FPDFPage_CountObjects(handle)):
-        item = raw.FPDFPage_GetObject(handle, index)
-        kinds = list(_kinds(item, MAX_FORM_DEPTH))
-        strokes += kinds.count(raw.FPDF_PAGEOBJ_PATH)
-        if raw.FPDF_PAGEOBJ_IMAGE in kinds and raw.FPDFPageObj_GetBounds(item, left, bottom, right, top):
-            covered += (right.value - left.value) * (top.value - bottom.value)
-    width, height = page.get_size()
-    return covered / max(width * height, 1), strokes >= STROKES_OF_A_DRAWING
-
-
-def _kinds(item: Any, levels: int) -> Iterator[int]:
-    kind = raw.FPDFPageObj_GetType(item)
-    yield kind
-    if kind == raw.FPDF_PAGEOBJ_FORM and levels:
-        for index in range(raw.FPDFFormObj_CountObjects(item)):
-            yield from _kinds(raw.FPDFFormObj_GetObject(item, index), levels - 1)

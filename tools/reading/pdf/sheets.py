@@ -12,9 +12,10 @@ from ..limits import check_length
 from ..scans.lines import lines_from
 from ..scans.strips import Scans, Strip
 from .blocks import Block, blocks_of, text_of
+from .drawing import drawing_of
+from .frames import frames_of
 from .layout import in_reading_order
-from .lines import frames_of
-from .page import artwork_of, fields_of, links_of
+from .page import fields_of, links_of
 from .tables import TableFinder
 
 MAX_STAMP = 100
@@ -78,12 +79,12 @@ def cleaned(text: str) -> tuple[str, int]:
 
 def _sheet(page: Any, text_page: Any, tables: TableFinder) -> Sheet:
     blocks: list[Block] = []
-    for lines, rules in frames_of(page, text_page):
+    strokes, covered, is_drawn = drawing_of(page)
+    for lines, rules, _ in frames_of(page, text_page, strokes):
         if blocks:
             blocks[-1].end = "\n\n"
         blocks += blocks_of(tables.on_page(in_reading_order(lines), rules))
     fields = list(dict.fromkeys(fields_of(page)))
-    covered, is_drawn = artwork_of(page)
     text, unmapped = cleaned("\n".join([text_of(blocks), *fields]))
     if unmapped > max(len(text) / 2, 20):
         return Sheet("unreadable fonts", [], [], [], covered)
