@@ -35,8 +35,10 @@ def in_logical_order(seen: str, is_page_leftward: bool) -> str:
         return seen
     classes = "".join(map(_class_of, seen))
     letters = classes.strip(" .-1$%")
-    # A line of Latin words that only quotes a leftward one is read from the left on any page.
-    if runs_leftward(seen) or (is_page_leftward and "R" in letters[0] + letters[-1]):
+    is_leftward = is_page_leftward or runs_leftward(seen)
+    if letters[0] == letters[-1] == "L":  # It only quotes leftward words, unless it has little else.
+        is_leftward = letters.count("R") > 2 * letters.count("L")
+    if is_leftward:
         return _with_brackets_facing_inward(_reversed(seen, classes))
     parts = []
     done = 0

@@ -11,11 +11,13 @@ from ..draft import Draft, numbered
 from ..links import link_text
 from ..recognition import NOT_YET
 from ..scans.strips import UNKNOWN, Scans
+from ..symbols import UNKNOWN as UNKNOWN_SIGN
 from .headings import letters_of
 from .sheets import Kind, Sheet, cleaned
 
 PICTURE_SHARE = 0.05
 NEEDS_EXTRA = "which only the `ocr` extra can read"
+UNKNOWN_SIGNS = f"signs that no font names, marked {UNKNOWN_SIGN}"
 NO_TEXT = "in which no text was recognised"
 MIN_ILLEGIBLE_SHAPE = 3
 """A strip that was not made out counts as a line if it is this many times as wide as high, and else as a speck."""
@@ -34,6 +36,7 @@ class Assembly:
         self._figures: list[Link] = []
         self._recognised: list[tuple[int, int]] = []
         self._stamps: set[str] = set()
+        self._with_unknown_signs: list[int] = []
         self._has_text = False
         self.pages: dict[Kind, list[int]] = defaultdict(list)
         """The numbers of the pages of each kind."""
@@ -46,7 +49,9 @@ class Assembly:
     def add(self, number: int, sheet: Sheet, written: str) -> None:
         self._draft.start_page()
         start = self._draft.offset
-        text, _ = cleaned("\n".join([written, *sheet.fields]))
+        text, _ = cleaned("\n".join([written, *sheet.fields]), UNKNOWN_SIGN)
+        if UNKNOWN_SIGN in text:
+            self._with_unknown_signs.append(number)
         labels = [(link_text(caption[0]), caption.start()) for caption in CAPTION.finditer(text)]
         kind = sheet.kind
         if kind == "scan" and (labels or (text and self._was_searched_in_vain(number))):
@@ -72,6 +77,7 @@ class Assembly:
             *self._by_cause(self.pages["scan"], "is a scan", "are scans"),
             *self._by_cause(self.pages["unreadable fonts"], "has unreadable fonts", "have unreadable fonts"),
             numbered("page", illegible, "has text that was not made out", "have text that was not made out"),
+            numbered("page", self._with_unknown_signs, f"has {UNKNOWN_SIGNS}", f"have {UNKNOWN_SIGNS}"),
             numbered("page", self.pages["damaged"], "is damaged", "are damaged"),
             *also_unread,
         ]

@@ -15,9 +15,6 @@ MAX_BORDER_LENGTH = 2000
 """A longer line leaves the page, and is mostly clipped from view."""
 MAX_FORM_DEPTH = 4
 PATHS_OF_A_DRAWING = 30
-MIN_PANEL_SIZE = 40
-"""A filled rectangle of this size may hide lines that were drawn before it."""
-MAX_PANELS = 10
 PALE = 200
 
 
@@ -47,7 +44,7 @@ def drawing_of(page: Any) -> Drawing:
     handle = page.raw
     strokes: list[Stroke] = []
     covered = 0.0
-    paths = panels = 0
+    paths = 0
     items = (raw.FPDFPage_GetObject(handle, index) for index in range(raw.FPDFPage_CountObjects(handle)))
     for kind, box, item in _shapes(items, MAX_FORM_DEPTH):
         width, height = box.right - box.left, box.top - box.bottom
@@ -57,9 +54,6 @@ def drawing_of(page: Any) -> Drawing:
             paths += 1
             if min(width, height) < MAX_THICKNESS:
                 strokes.append(Stroke(box, _is_pale(item)))
-            elif min(width, height) > MIN_PANEL_SIZE and panels < MAX_PANELS and _is_opaque_rectangle(item):
-                panels += 1
-                strokes = [stroke for stroke in strokes if Box.around([box, stroke.box]) != box]
     strokes += map(Stroke, _annotated(handle))
     width, height = page.get_size()
     return Drawing(strokes, covered / max(width * height, 1), paths >= PATHS_OF_A_DRAWING)
@@ -82,12 +76,6 @@ def _shapes(items: Iterator[Any], levels: int) -> Iterator[tuple[int, Box, Any]]
             inner = (raw.FPDFFormObj_GetObject(item, index) for index in range(raw.FPDFFormObj_CountObjects(item)))
             for inner_kind, box, shape in _shapes(inner, levels - 1):
                 yield inner_kind, Box(*placing.on_rect(*box)), shape
-
-
-def _is_opaque_rectangle(path: Any) -> bool:
-    filling, is_stroked = ctypes.c_int(), ctypes.c_int()
-    raw.FPDFPath_GetDrawMode(path, filling, is_stroked)
-    return bool(filling.value and raw.FPDFPath_CountSegments(path) <= 5 and not raw.FPDFPageObj_HasTransparency(path))
 
 
 def _is_pale(path: Any) -> bool:

@@ -1,6 +1,7 @@
 """Fractions, roots and bars, which a PDF gives only as glyphs above and below a line."""
 
 import re
+import unicodedata
 
 from .. import notation
 from .layout import Rule
@@ -116,4 +117,4 @@ def _take_bar(rule: Rule, below: Pieces) -> None:
     if len(below) == 1 and len(letter.text) == 1 and letter.text.isalpha():
         is_as_wide = rule.right - rule.left < letter.right - letter.left + 0.25 * letter.size + rule.thickness
         if is_as_wide and 0.48 < (rule.level - letter.baseline) / letter.size < 1:
-            letter.text = notation.accented(letter.text, "¯")
+            letter.text = unicodedata.normalize("NFC", notation.accented(letter.text, "¯"))

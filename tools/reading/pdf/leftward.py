@@ -74,9 +74,9 @@ def _sorted(line: Pieces, page: TextPage) -> Pieces:
         if char.is_spaced:
             word += 1
         word_of[char] = word
-    by_place: dict[tuple[float, float], Pieces] = defaultdict(list)
+    by_place: dict[tuple[float, float, bool], Pieces] = defaultdict(list)
     for char in characters:
-        by_place[char.left, char.right].append(char)
+        by_place[char.left, char.right, char.text.isascii()].append(char)
     glyphs = [_glyph(group, page) for group in by_place.values()]
     letters = [glyph for glyph in glyphs if not _is_mark(glyph)]
     if not letters:

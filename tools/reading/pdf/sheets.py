@@ -71,9 +71,9 @@ def with_recognised(sheet: Sheet, strips: list[Strip], tables: TableFinder) -> S
     return sheet._replace(kind="recognised", blocks=blocks_of(tables.on_page(lines_from(strips), [])))
 
 
-def cleaned(text: str) -> tuple[str, int]:
-    """Return the text without the characters that its fonts do not map, and their number."""
-    text, unmapped = UNMAPPED.subn("", well_formed(text.replace("\0", "\ufffd")))
+def cleaned(text: str, mark: str = "") -> tuple[str, int]:
+    """Return the text with the mark for each character that its fonts do not map, and their number."""
+    text, unmapped = UNMAPPED.subn(mark, well_formed(text.replace("\0", "\ufffd")))
     return text.translate(LIGATURES).strip(), unmapped
 
 

@@ -31,7 +31,7 @@ def _signs(piece: Piece, text: TextPage, fonts: set[str]) -> Pieces:
     for char in chars:
         if not (signs := tex_signs(font)):
             char.text = as_drawn_in_pdf(char.text, font, (char.right - char.left) / char.size)
-        elif text.is_unnamed(char.index):
+        elif char.text < " " or text.is_unnamed(char.index):
             char.text = char.text.translate(signs)
         char.text = char.text.translate(BRACKET_PARTS)
         char.is_glyph = True
