@@ -1,7 +1,8 @@
 """The live view of a run, on standard error."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from rich.console import Console
@@ -20,18 +21,37 @@ class Progress(logging.Handler):
         # Explorers run side by side. One speaks live, and the others wait for the end of their turn.
         self._speaker: str | None = None
         self._waiting: dict[str, str] = {}
+        self._held: list[Callable[[], None]] | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
-        if (message := record.getMessage()) not in self._said:
-            self._said.add(message)
-            if record.levelno >= logging.WARNING:
-                self.line(message, "yellow")
-            else:
-                self.line(message)
+        if record.levelno >= logging.WARNING:
+            self.once(record.getMessage(), "yellow")
+        else:
+            self.once(record.getMessage())
+
+    def once(self, text: str, style: str = "") -> None:
+        if self._held is not None:
+            self._held.append(partial(self.once, text, style))
+        elif text not in self._said:
+            self._said.add(text)
+            self.line(text, style)
+
+    def hold(self) -> None:
+        """Keep events and notices back while the user types."""
+        self._held = []
+
+    def release(self) -> None:
+        held = self._held or []
+        self._held = None
+        for show in held:
+            show()
 
     def show(self, event: Mapping[str, Any]) -> None:
         if "context" not in event:
             return  # Such an event only says that the run was started or saved.
+        if self._held is not None:
+            self._held.append(partial(self.show, event))
+            return
         speaker = event["context"]
         margin = ""
         if event["explorer"]:
@@ -51,6 +71,8 @@ class Progress(logging.Handler):
                 self._speaker = None
             if fault := event["turn"].get("fault"):
                 self.line(margin + fault, "yellow")
+        elif event["event"] == "remark":
+            self.line(f"Taken up: {event['text']}", "bold")
         elif event["event"] == "action":
             self.line(f"{margin}→ {call_text(event['call'])}", "bold cyan")
             for line in code_of(event["call"]).splitlines():

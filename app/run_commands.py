@@ -4,14 +4,17 @@ import shlex
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..core.errors import StorageError, WebThinkerError
+from ..core.settings import Settings
 from ..runs.record import Record
 from .arguments import given_settings
 from .base import Commands, wait_for
-from .review import ask_about, ask_to_send
+from .remarks import has_terminal, listening
+from .review import ask_about, ask_to_send, ask_what_is_meant
 from .text import cost_text, exportable, paragraphs, problems_text, stored_text, trace_lines
 
 if TYPE_CHECKING:
@@ -85,11 +88,9 @@ class RunCommands(Commands):
         check_output(path)
         return path
 
-    def _advance(self, run: Record, flags: dict[str, Any], reply: str | None, output: Path | None) -> int:
+    def _advance(self, run: Record, flags: dict[str, Any], reply: "Reply", output: Path | None) -> int:
         def advance(reply: "Reply") -> "Stored":
-            return self._with_runs(
-                lambda runs: runs.advance(run, runs.settings_of(run, **flags), reply, self.progress.show)
-            )
+            return self._with_runs(lambda runs: self._carry_on(runs, run, runs.settings_of(run, **flags), reply))
 
         resume = self._resume_command(run)
         self.progress.line(f"Run {run.run_id}", "dim")
@@ -98,8 +99,10 @@ class RunCommands(Commands):
         run.attended = sys.stdin.isatty() and not self.settings.json
         try:
             stored = advance(reply)
-            while run.attended and (stored.reviewing or stored.to_approve):
-                if stored.reviewing:
+            while run.attended and (stored.asking or stored.reviewing or stored.to_approve):
+                if stored.asking:
+                    stored = advance(ask_what_is_meant(stored.asking, self.progress))
+                elif stored.reviewing:
                     stored = advance(ask_about(stored.result["plan"], self.progress))
                 else:
                     stored = advance(ask_to_send(stored.to_approve, self.progress))
@@ -122,6 +125,17 @@ class RunCommands(Commands):
             self._with_runs(lambda runs: runs.save(run))
         self.progress.line("\n" + cost_text(stored.result), "dim")
         return 0
+
+    async def _carry_on(self, runs: "Runs", run: Record, settings: Settings, reply: "Reply") -> "Stored":
+        if not (run.attended and has_terminal()):
+            return await runs.advance(run, settings, reply, self.progress.show, may_ask=False)
+        while True:
+            async with listening(self.progress, partial(runs.remark, run.run_id)):
+                stored = await runs.advance(run, settings, reply, self.progress.show)
+            # The run may have ended while a remark was being typed.
+            if not (stored.finished and (await runs.open(run.run_id)).remarks):
+                return stored
+            reply = None
 
     def _resume_command(self, run: Record) -> str:
         command = f"webthinker resume {run.run_id}"

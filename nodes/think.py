@@ -17,7 +17,7 @@ from ..agent.question import question_entry
 from ..agent.remarks import remarks_to_take_up
 from ..agent.turn import call_for_turn
 from ..core.database import check_format
-from ..core.entries import FORMAT, Entry, Fold, Turn
+from ..core.entries import FORMAT, Entry, Fold, Remark, Turn
 from ..core.errors import UnusableReplies
 from ..core.state import Thinking
 from ..core.transcript import Transcript
@@ -35,6 +35,7 @@ async def think(agent: Agent, state: Thinking) -> dict[str, Any]:
     check_format(context.transcript.question["format"], FORMAT, "This run")
 
     if remarks := remarks_to_take_up(context):
+        _announce(context, remarks)
         return {"transcript": remarks}  # They are stored before a model is paid to read them.
     if context.transcript.next_calls:
         return {"transcript": []}  # Some calls of the last turn are still to run.
@@ -60,8 +61,14 @@ async def think(agent: Agent, state: Thinking) -> dict[str, Any]:
     context.emit("turn", turn=turn)
     new: list[Entry] = [turn, *after_a_turn(context, turn)]
     # What was said during this turn reaches the writers that it calls, and reopens an answer that it gave.
-    new += remarks_to_take_up(context, new)
-    return clarification_update(state["transcript"], new)
+    remarks = remarks_to_take_up(context, new)
+    _announce(context, remarks)
+    return clarification_update(state["transcript"], [*new, *remarks])
+
+
+def _announce(context: Context, remarks: list[Remark]) -> None:
+    for remark in remarks:
+        context.emit("remark", text=remark["text"])
 
 
 async def _take_turn(context: Context) -> Turn:

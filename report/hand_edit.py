@@ -16,7 +16,7 @@ from ..core.markdown import in_prose, masked
 from ..core.phrases import say
 from ..core.report import Piece, Section, claim_of, claims
 from ..core.text import well_formed
-from ..core.transcript import Transcript
+from ..core.transcript import Transcript, changes_in
 from ..tools.citations import closest
 from ..tools.claims.claim import Claim, Finding
 from ..tools.marks import BRACKET, take_marks
@@ -63,6 +63,19 @@ def editable_text(section: Section, renderer: Renderer) -> str:
         return in_prose(text, lambda prose: MARKS.sub(lambda found: re.sub(r"[\[\]]", r"\\\g<0>", found[0]), prose))
 
     return with_marks(without_notices(section, renderer.script)["pieces"], marks, with_escapes)
+
+
+async def section_to_edit(entries: Sequence[Entry], name: str, store: PageStore) -> tuple[str, str]:
+    """Its heading and its text."""
+    if not any(changes_in(entries)):
+        raise UsageError("This run has no report. Only a report's sections can be edited.")
+    transcript = Transcript(entries)
+    index = named(name, transcript.sections)
+    if index is None:
+        headings = "; ".join(section["heading"] for section in transcript.sections)
+        raise UsageError(f"The report has no section “{name[:MAX_HEADING_CHARS]}”. Its sections are: {headings}")
+    section = transcript.sections[index]
+    return section["heading"], editable_text(section, await renderer_for(transcript, store))
 
 
 async def hand_edit_entries(entries: Sequence[Entry], store: PageStore, edit: HandEdit) -> list[Entry]:

@@ -36,25 +36,31 @@ class Steering(Catalog):
         if not 0 < len(remark["text"]) <= MAX_REMARK_CHARS:
             raise UsageError(f"A remark needs some text, and at most {MAX_REMARK_CHARS:,} characters.")
         if run_id in self._at_work:
-            await self._keep(self._at_work[run_id], remark)
+            record = self._at_work[run_id]
+            self._add(record, remark)
+            async with self._saving_lock(record):
+                await asyncio.to_thread(self.archive.save, record)  # Its time stays that at which the work began.
             return
         await self.open(run_id)  # Locking would leave a folder behind for a run that does not exist.
         async with self.locked(run_id):
-            await self._keep(await self.open(run_id), remark)
+            record = await self.open(run_id)
+            self._add(record, remark)
+            await self.save(record)
 
     async def save(self, record: Record) -> None:
         """A remark is saved beside the run's own work, and the earlier of two writes must not land last."""
-        saving = self._saving.setdefault(record.run_id, asyncio.Lock())
-        async with saving:
+        async with self._saving_lock(record):
             await super().save(record)
 
-    async def _keep(self, record: Record, remark: Remark) -> None:
+    def _saving_lock(self, record: Record) -> asyncio.Lock:
+        return self._saving.setdefault(record.run_id, asyncio.Lock())
+
+    def _add(self, record: Record, remark: Remark) -> None:
         if len(record.remarks) >= MAX_REMARKS:
             raise NotNow(f"Run {record.run_id} has been sent {MAX_REMARKS} remarks. Wait for it, and follow it up.")
         if record.mode == "report":
             brief_for(remark["text"], self.settings, 0)  # It may become a follow-up, which must not be refused.
         record.remarks.append(remark)
-        await self.save(record)
 
     @contextmanager
     def _taking_remarks(self, record: Record) -> Iterator[None]:
