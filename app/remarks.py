@@ -34,7 +34,9 @@ class Listener:
         self._progress = progress
         self._send = send
         self._lines: asyncio.Queue[str | None] = asyncio.Queue()
-        self.is_typing = False
+        self._at_rest = asyncio.Event()
+        """Set unless the user is typing."""
+        self._at_rest.set()
 
     def read(self) -> None:
         """The terminal hands over one whole line at a time."""
@@ -49,12 +51,12 @@ class Listener:
 
     async def take_lines(self) -> None:
         while (line := await self._lines.get()) is not None:
-            if line or self.is_typing:
+            if line or not self._at_rest.is_set():
                 await self._take(line)
             else:
                 self._progress.line(PROMPT, "bold")
                 self._progress.hold()
-                self.is_typing = True
+                self._at_rest.clear()
             self._lines.task_done()
         await self._take("")
         self._lines.task_done()
@@ -62,8 +64,7 @@ class Listener:
     async def wait_for_typing(self) -> None:
         """A run that ends in the middle of a remark waits for it, or the rest of it would go to the shell."""
         await self._lines.join()
-        while self.is_typing:
-            await asyncio.sleep(0.05)
+        await self._at_rest.wait()
 
     async def _take(self, line: str) -> None:
         try:
@@ -73,7 +74,7 @@ class Listener:
         except WebThinkerError as error:
             self._progress.line(f"The remark was not sent. {error}", "yellow")
         self._progress.release()
-        self.is_typing = False
+        self._at_rest.set()
 
 
 @asynccontextmanager

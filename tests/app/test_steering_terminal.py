@@ -3,10 +3,11 @@
 import os
 import sys
 import threading
+from contextlib import suppress
 
 import pytest
 
-from support.processes import FORKS, Fork, eventually
+from support.processes import Fork, eventually
 from support.reports import TOPIC, sections_of
 from support.servers import Reply, draft, edit, judge, prompt_of, search
 from support.steering import WHICH, clarify
@@ -21,10 +22,10 @@ def in_terminal(name, arguments, environment, redirected):
     os.environ.clear()
     os.environ.update(environment)
     os.login_tty(os.open(name, os.O_RDWR))
-    sys.stdin = open(0, closefd=False)  # noqa: SIM115
     if redirected:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    sys.exit(main(arguments))
+    with open(0) as sys.stdin, open(1, "w") as sys.stdout, open(2, "w", buffering=1) as sys.stderr:
+        main(arguments)
 
 
 class Terminal:
@@ -36,10 +37,8 @@ class Terminal:
         self.process.start()
 
     def shows(self, text):
-        try:
+        with suppress(BlockingIOError):
             self.output += os.read(self.ours, 100_000)
-        except BlockingIOError:
-            pass
         return text.encode() in self.output
 
     def type(self, line, after):

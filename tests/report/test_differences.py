@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from webthinker.report.differences import compared
 
-TEXTS = st.lists(st.sampled_from(["the", "Tern", " ", " ", ". ", "\n", "渡", "轮", "。", "[1]", "3.5", "é", "🙂"])).map("".join)
+PARTS = ["the", "Tern", " ", " ", ". ", "\n", "渡", "轮", "。", "[1]", "3.5", "é", "🙂"]
+TEXTS = st.lists(st.sampled_from(PARTS)).map("".join)
 
 
 @given(TEXTS, TEXTS)

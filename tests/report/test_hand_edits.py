@@ -1,6 +1,10 @@
 """A section that the user edits by hand, and the report's versions."""
 
+import asyncio
+import shutil
+import threading
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 import pytest
 
@@ -143,3 +147,33 @@ async def test_going_back_loses_no_version(written):
         assert stored.report["report"] == third and len(version_ends(stored.transcript)) == 7
         with pytest.raises(UsageError, match="no version 8"):
             await run.runs.restore(record, 8)
+
+
+async def test_an_edit_takes_the_place_of_a_follow_up_that_was_stopped(written, ferries, web):
+    stalled = threading.Event()
+    web.before_search = lambda query, _: query == "slow" and (stalled.set() or web.closing.wait())
+    async with written() as run:
+        ferries.script = [Reply(calls=search("fares").calls + search("slow").calls)]
+        working = asyncio.create_task(run.go_on("Add the fares"))
+        await asyncio.to_thread(stalled.wait, 60)
+        working.cancel()
+        await asyncio.wait([working])
+        stored = await save(run, "Capacity", f"{SPEED[:-1]} [2].")
+    assert stored.finished and sections_of(stored.result["report"])["Capacity"].strip() == f"{SPEED[:-1]} [2]."
+    assert web.searches.count("slow") == 1
+
+
+async def test_a_report_that_version_0_1_0_stored_is_edited_and_brought_back(settings, ferries, home):
+    shutil.unpack_archive(Path(__file__).parents[1] / "runs/stored-by-0.1.0.zip", home)
+    async with kept(settings, run_id="reported") as run:
+        first = (await run.read()).report["report"]
+        assert "It is roomy." in (await save(run, "Capacity", f"{CAPACITY} It is roomy.")).result["report"]
+        assert (await run.runs.restore(await run.runs.open("reported"), 1)).result["report"] == first
+
+
+async def test_remarks_and_edits_are_kept_in_postgresql(settings, ferries, database):
+    async with kept(settings, database=database) as run:
+        ferries.script = [run.during(search("ferry"), "Be brief"), draft("Capacity"), "Done."]
+        await run.begin(TOPIC, "report")
+        assert "Be brief" in prompt_of(ferries.requests[1])
+        assert "It is roomy." in (await save(run, "Capacity", "It is roomy.")).result["report"]

@@ -27,16 +27,16 @@ class Kept:
         return await self.go_on()
 
     async def go_on(self, reply=None, attended=True):
-        record = await self.runs.open("r")
+        record = await self.runs.open(self.settings.run_id)
         record.attended = attended
         return await self.runs.advance(record, self.settings, reply, lambda _: None)
 
     async def read(self):
-        return await self.runs.read(await self.runs.open("r"))
+        return await self.runs.read(await self.runs.open(self.settings.run_id))
 
     def say(self, text):
         """Sends a remark from the thread of a scripted server."""
-        asyncio.run_coroutine_threadsafe(self.runs.remark("r", text), self.loop).result(60)
+        asyncio.run_coroutine_threadsafe(self.runs.remark(self.settings.run_id, text), self.loop).result(60)
 
     def during(self, reply, text):
         """A reply of the model's, during which the user says something."""
@@ -51,6 +51,6 @@ class Kept:
 @asynccontextmanager
 async def kept(settings, **overrides):
     """Each use stands for a new process."""
-    own = settings(run_id="r", **overrides)
+    own = settings(**{"run_id": "r"} | overrides)
     async with aclosing(Runs(own)) as runs:
         yield Kept(runs, own)
