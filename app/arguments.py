@@ -50,6 +50,13 @@ def build_parser() -> Parser:
     resume.add_argument("reply", nargs="?", metavar="REPLY", help="a follow-up, or a comment on a paused plan")
     undo = command("undo", "take back the latest follow-up that changed a report", ("storage",))
     undo.add_argument("run", metavar="RUN")
+    versions = command("versions", "list a report's versions, show what one changed, or go back to it", ("storage",))
+    versions.add_argument("run", metavar="RUN")
+    versions.add_argument("number", nargs="?", type=int, metavar="N", help="show what this version changed")
+    versions.add_argument("--restore", action="store_true", help="make version N the newest, and keep the others")
+    edit = command("edit", "edit a report's section in your editor, and have its claims checked again", RUN_GROUPS)
+    edit.add_argument("run", metavar="RUN")
+    edit.add_argument("section", metavar="HEADING")
     runs = command("runs", "list the runs, or delete some", ("storage",))
     runs.add_argument(
         "delete", nargs="?", choices=["delete"], help="remove checkpoints, and text that no other run uses"
@@ -66,7 +73,7 @@ def build_parser() -> Parser:
     trust.add_argument("--revoke", action="store_true", help="take the trust back")
     show = command("show", "print a run with its trace, or export its report or answer", ("storage",))
     show.add_argument("run", metavar="RUN")
-    for writer in (ask, report, resume, undo, show):
+    for writer in (ask, report, resume, undo, edit, show):
         writer.add_argument(
             "-o", "--output", metavar="FILE", help="write the result as .md, .html, .pdf, .docx or .csv"
         )

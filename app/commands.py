@@ -19,6 +19,7 @@ from .run_commands import RunCommands
 from .server_commands import ServerCommands
 from .tool_commands import ToolCommands
 from .train_command import TrainCommand
+from .version_commands import VersionCommands
 
 
 def run_command(arguments: argparse.Namespace) -> int:
@@ -30,6 +31,7 @@ def run_command(arguments: argparse.Namespace) -> int:
         try:
             kinds = (
                 RunCommands,
+                VersionCommands,
                 CatalogCommands,
                 IndexCommand,
                 ToolCommands,

@@ -9,7 +9,7 @@ from ..agent.shown import Shown, ranges, shown_documents
 from ..core.entries import Call, Entry
 from ..core.evidence import Page, clock
 from ..core.phrases import in_every_script, say
-from ..core.transcript import Transcript
+from ..core.transcript import Transcript, said_in
 from .quotes import quote_lines
 
 # These import LangGraph, which takes a second. Every command and every error line imports this module.
@@ -206,6 +206,8 @@ def trace_lines(entries: Sequence[Entry], pages: Mapping[str, Page]) -> Iterator
     for index, entry in enumerate(entries):
         if entry["kind"] == "question":
             yield f"Question: {one_line(entry['text'])}"
+        elif entry["kind"] == "remark":
+            yield from (f"  The user: {one_line(line)}" for line in said_in([entry]))
         elif entry["kind"] == "plan" and entry["accepted"]:
             yield from (f"  Plan: {one_line(item)}" for item in entry["sections"])
             yield from (f"  Comment: {one_line(comment)}" for comment in entry["comments"])

@@ -141,6 +141,7 @@ def test_the_papers_backbones_get_their_template_and_sampling(run, model, name, 
     [row] = run("--profile", "paper", "--judge", "exact", "--limit", 1).rows
     [request] = model.requests
     assert request["prompt"].rstrip().endswith(opening) and "<|begin_search_query|>" in request["prompt"]
+    assert "ambiguous" not in request["prompt"]
     assert [request[key] for key in ("temperature", "top_p", "top_k", "repetition_penalty")] == [0.7, 0.8, 20, 1.05]
     notes = "\n".join(row["notes"])
     assert row["accuracy"] == 1 and "The model is" not in notes
