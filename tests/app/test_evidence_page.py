@@ -128,7 +128,7 @@ def test_a_long_web_page_opens_in_windows_and_links_to_its_quote(serve, visit, b
     assert web.fetches == ["/log"]
 
     with browser.new_page() as live:
-        live.goto(tab.get_by_role("link", name="Open the live page").get_attribute("href"))
+        live.goto(tab.get_by_role("link", name="Live page").get_attribute("href"))
         expect(live.get_by_text(quote)).to_be_in_viewport()
 
 
@@ -152,7 +152,7 @@ def test_a_computation_leads_to_its_table_and_a_row_stands_under_its_header(serv
     panel.get_by_role("button", name="has 2,001 rows").click()
     expect(panel.get_by_role("cell", name="Pier 1000")).to_be_in_viewport()
     expect(panel.get_by_role("link", name="Download")).to_be_visible()
-    panel.get_by_role("button", name="Back to the computation").click()
+    panel.get_by_role("button", name="Back").click()
     panel.locator("button.input").last.click()
     expect(panel.locator("tr.quoted", has_text="Gannet Quay")).to_be_visible()
 

@@ -19,6 +19,7 @@ MIN_SHARE = 0.6
 """With fewer of the quote's letters found, a highlight would mislead."""
 MIN_LOOSE_LETTERS = 12
 """A shorter run must begin and end where drawn words do, or "12" would be found in "2012"."""
+MIN_REPEAT_LETTERS = 4
 OTHER_LINE_COST = 20
 MAX_PLACES = 200
 
@@ -57,16 +58,16 @@ def highlight(text: str, start: int, end: int, drawn: Sequence[Box]) -> tuple[li
     `text` is all that was read on the page.
     """
     tokens = list(_tokens(text))
-    page = _Overlay(tokens, drawn)
     quoted = [index for index, token in enumerate(tokens) if start < token.end and token.start < end]
+    if not quoted:
+        return [], False
+    page = _Overlay(tokens, drawn)
+    page.lay_repeats(range(quoted[0], quoted[-1] + 1))
     found = [index for index in quoted if index in page.places]
-    # A header that spans several columns is drawn once, and the reader repeats it in each.
-    seen = {(tokens[index].letters, tokens[index].line) for index in found}
-    missing = [index for index in quoted if (tokens[index].letters, tokens[index].line) not in seen]
-    if not found or _length(tokens, found) < MIN_SHARE * _length(tokens, found + missing):
+    if _length(tokens, found) < MIN_SHARE * _length(tokens, quoted):
         return [], False
     indexes = dict.fromkeys(box for index in found for box in _with_punctuation(page.boxes_of(index), drawn))
-    return _lines([drawn[index] for index in indexes if not drawn[index].text.isspace()]), not missing
+    return _lines([drawn[index] for index in indexes if not drawn[index].text.isspace()]), found == quoted
 
 
 def folded(text: str) -> str:
@@ -92,7 +93,7 @@ class _Overlay:
         self._tokens = tokens
         self._drawn = drawn
         letters = [folded(box.text) for box in drawn]
-        self._free = "".join(letters)
+        self._letters = self._free = "".join(letters)
         self._owners = [index for index, own in enumerate(letters) for _ in own]
         self._edges = {0, len(self._free)}
         done = 0
@@ -105,6 +106,14 @@ class _Overlay:
     def boxes_of(self, token: int) -> range:
         place = self.places[token]
         return range(self._owners[place], self._owners[place + len(self._tokens[token].letters) - 1] + 1)
+
+    def lay_repeats(self, among: range) -> None:
+        """A cell that spans several columns or rows is drawn once, and the reader repeats it in each."""
+        self._free = self._letters
+        for run in sorted(self._runs(among), key=lambda run: -_length(self._tokens, run)):
+            if _length(self._tokens, run) >= MIN_REPEAT_LETTERS and self.places.keys().isdisjoint(run):
+                self._put(run, self._nearest(run, self._places_for(run)))
+                self._free = self._letters
 
     def _lay(self, only_certain: bool) -> None:
         """Runs that fit in only one place are laid first, so that the others can be put beside their neighbours."""

@@ -170,7 +170,9 @@ function navigation() {
       "aria-disabled": !all[at + by] && "true",
       onclick: () => step(by),
     }, sign);
-  return [arrow(say.previous, "↑", -1, "K"), arrow(say.next, "↓", 1, "J"), at >= 0 && h("small", { role: "status" }, say.place(at + 1, all.length))];
+  const counter = (number, count) =>
+    h("small", { role: "status" }, h("span", { "aria-hidden": "true" }, `${number} / ${count}`), h("span", { class: "unseen" }, say.place(number, count)));
+  return [arrow(say.previous, "↑", -1, "K"), arrow(say.next, "↓", 1, "J"), at >= 0 && counter(at + 1, all.length)];
 }
 
 function finding({ claim, quote, verdict, reason, formula }, chinese) {

@@ -3,12 +3,21 @@
 import { h } from "./dom.js";
 import { say } from "./evidence-language.js";
 
-export const ZOOMS = [0.5, 0.75, 1, 1.5, 2, 3, 4];
+const ZOOMS = [0.5, 0.75, 1, 1.5, 2, 3, 4];
+/** A page of this many pixels is easy to read, so it opens no wider unless there is room. */
+const LEGIBLE_WIDTH = 780;
 const WIDTH_STEP = 400;
 const MAX_WIDTH = 3200;
 const svg = (...described) => ({ ...h(...described), namespace: "http://www.w3.org/2000/svg" });
 
 export const firstQuotedPage = ({ highlights }) => Number(Object.keys(highlights)[0] ?? 1);
+
+/** On a phone the page opens enlarged, as far as the quote still fits. */
+export function firstZoom({ highlights }, room) {
+  const across = Object.values(highlights).flat(2).map(([x]) => x);
+  const share = across.length ? Math.max(...across) - Math.min(...across) : 1;
+  return ZOOMS.findLast((zoom) => zoom <= 1 || (zoom * share < 0.95 && room * zoom <= LEGIBLE_WIDTH));
+}
 
 /** A quote that runs over a page's end is shown whole. */
 function numbersFrom(number, { highlights }) {

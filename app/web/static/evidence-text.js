@@ -25,9 +25,17 @@ export function textView({ blocks, earlier, later }, { chinese, widen, seek }) {
     ];
   }
 
-  function row(cells, tag, key) {
+  function table(key, { header, rows }) {
+    const isFigures = (column) => 2 * rows.filter(({ cells }) => FIGURE.test(cells[column]?.join(""))).length > rows.length;
+    const figures = (header[0] ?? rows[0]?.cells ?? []).map((_, column) => isFigures(column));
+    return h("table", { key },
+      h("thead", {}, header.map((cells, place) => row(cells, "th", place, figures))),
+      h("tbody", {}, rows.map(({ at, cells }) => row(cells, "td", at, figures))));
+  }
+
+  function row(cells, tag, key, figures) {
     return h("tr", { key, class: cells.some((parts) => parts[1]) && "quoted" },
-      cells.map((parts) => h(tag, { class: FIGURE.test(parts.join("")) && "right" }, marked(parts))));
+      cells.map((parts, column) => h(tag, { class: figures[column] && "right" }, marked(parts))));
   }
 
   function time({ time: second, clock }) {
@@ -43,9 +51,7 @@ export function textView({ blocks, earlier, later }, { chinese, widen, seek }) {
       case "heading":
         return h("h3", { key }, marked(block.parts));
       case "table":
-        return h("table", { key },
-          h("thead", {}, block.header.map((cells, place) => row(cells, "th", place))),
-          h("tbody", {}, block.rows.map(({ at, cells }) => row(cells, "td", at))));
+        return table(key, block);
       default:
         return h("p", { key, class: [block.follows && "follows", block.clock && "timed"].filter(Boolean).join(" ") },
           block.clock && time(block),

@@ -2,27 +2,25 @@
 
 import { byId, h, render } from "./dom.js";
 import { say } from "./evidence-language.js";
-import { firstQuotedPage, pageTools, pagesView } from "./evidence-pages.js";
+import { firstQuotedPage, firstZoom, pageTools, pagesView } from "./evidence-pages.js";
 import { textView } from "./evidence-text.js";
 import { languageOf, words } from "./language.js";
 import { isOnTheWeb, place } from "./links.js";
 import { request } from "./server.js";
 
 const viewer = byId("evidence");
-/** A page that is narrower than this many pixels cannot be read, so it opens enlarged. */
-const MIN_LEGIBLE = 480;
 let shown = null;
 
 export function closeSource() {
   shown = null;
-  for (const id of ["evidence-notes", "evidence-tools", "evidence-player", "evidence"]) render(byId(id));
+  for (const id of ["evidence-links", "evidence-notes", "evidence-tools", "evidence-player", "evidence"]) render(byId(id));
   viewer.ariaBusy = null;
 }
 
 /** `locate` resolves to the path of the source's routes. `openInput` is called with a computation's input and its path. */
 export async function openSource({ chinese, locate, openInput }) {
   closeSource();
-  const own = (shown = { chinese, openInput, busy: true, zoom: viewer.clientWidth < MIN_LEGIBLE ? 2 : 1 });
+  const own = (shown = { chinese, openInput, busy: true });
   const update = (parts) => shown === own && change(parts, { toQuote: true });
   draw();
   try {
@@ -32,7 +30,7 @@ export async function openSource({ chinese, locate, openInput }) {
     update({ about, text, busy: awaitsPages, mode: awaitsPages ? "pages" : "text" });
     if (!about.hasOriginal || shown !== own) return;
     const original = await fetched(`${own.path}/original`);
-    if (original.kind === "pages") update({ original, busy: false, number: firstQuotedPage(original) });
+    if (original.kind === "pages") update({ original, busy: false, number: firstQuotedPage(original), zoom: firstZoom(original, viewer.clientWidth) });
     else update({ original, busy: false, mode: "text" });
   } catch (refusal) {
     update({ refusal, busy: false, mode: "text" });
@@ -82,7 +80,7 @@ function hasQuote({ blocks }) {
   return blocks.some(({ parts, rows }) => parts?.[1] || rows?.some(({ cells }) => cells.some((cell) => cell[1])));
 }
 
-function tools({ about, original, mode, path, busy, text }) {
+function tools({ original, mode, busy }) {
   const hasPages = busy || original?.kind === "pages";
   const choice = (name, label) =>
     h("button", { class: "plain", "aria-pressed": String(mode === name), onclick: () => change({ mode: name }, { toQuote: true }) }, label);
@@ -90,11 +88,15 @@ function tools({ about, original, mode, path, busy, text }) {
   return [
     hasPages && h("span", { key: "modes", class: "group", role: "group", "aria-label": say.view }, choice("pages", say.asPages), choice("text", say.asText)),
     mode === "pages" && original && pageTools(shown, { turnTo, zoomTo }),
-    h("span", { key: "links", class: "group links" },
-      hasQuote(text) && h("button", { class: "plain", onclick: backToQuote }, say.toQuote),
-      isOnTheWeb(about?.live ?? "") && h("a", { key: "live", href: about.live, rel: "noreferrer", target: "_blank" }, say.live),
-      // A whole address, since the page takes one that begins with a slash for one of its own screens.
-      original && h("a", { key: "file", href: new URL(`${path}/file`, location).href, rel: "noreferrer", download: true }, say.download)),
+  ];
+}
+
+function links({ about, original, path, text }) {
+  return [
+    isOnTheWeb(about.live) && h("a", { key: "live", href: about.live, rel: "noreferrer", target: "_blank" }, say.live),
+    // A whole address, since the page takes one that begins with a slash for one of its own screens.
+    original && h("a", { key: "file", href: new URL(`${path}/file`, location).href, rel: "noreferrer", download: true }, say.download),
+    hasQuote(text) && h("button", { class: "plain sign", "aria-label": say.toQuote, title: say.toQuote, onclick: backToQuote }, "◎"),
   ];
 }
 
@@ -184,10 +186,11 @@ function content() {
 }
 
 function draw() {
-  viewer.ariaBusy = String(shown.busy);
+  viewer.ariaBusy = shown.busy ? "true" : null;
   viewer.ariaLabel = say.source;
   render(byId("evidence-notes"), notes(shown));
-  render(byId("evidence-tools"), shown.text && !shown.about.code && tools(shown));
+  render(byId("evidence-links"), shown.text && !shown.about.code && links(shown));
+  render(byId("evidence-tools"), shown.text && tools(shown));
   render(byId("evidence-player"), player(shown));
   render(viewer, content());
 }
