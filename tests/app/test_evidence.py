@@ -9,6 +9,7 @@ import httpx
 import pytest
 from PIL import Image
 
+from support.collections import collection_of
 from support.evidence import answered, budget, opened
 from support.files import pdf, pdf_of, written
 from support.reports import SEATS, TOPIC, cited
@@ -156,3 +157,23 @@ def test_every_citation_that_the_first_version_stored_opens(serve, connect, home
     for name in ("answered", "reported"):
         quotes = [marked_in(client, path)[0][1] for path in opened(client, name)]
         assert quotes and quotes == [citation["quote"] for citation in stored[name]["citations"]]
+
+
+def test_a_collection_serves_the_files_that_it_lists(serve, connect, model, home):
+    files = {"2024/budget.pdf": budget(410), "keys.txt": f"The harbour's login.\npassword: {PASSWORD}"}
+    collection = collection_of(home, "Harbour", files)
+    server = serve("--collection", "Harbour")
+    client = connect(server)
+
+    def listed(path):
+        routes = f"/page/collections/{collection.id}/evidence"
+        return f"{routes}/{client.post(routes, json={'path': path}).json()['key']}"
+
+    [cited_path] = opened(client, answered(server, model, search("harbour budget"), BUDGET))
+    for path in (cited_path, listed("2024/budget.pdf")):
+        assert client.get(f"{path}/original").json()["count"] == 3
+        assert client.get(f"{path}/file").content == budget(410)
+    assert refusal(client, listed("keys.txt")) == "masked"
+    assert client.get(f"{listed('../collection.json')}/file").status_code == 404
+    (collection.files / "2024/budget.pdf").unlink()
+    assert refusal(client, cited_path) == "gone"

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from support.browser import CHROMIUM, PHONE, Profile, chromium, scrolls_sideways, tab_to
 from support.evidence import answered, budget
 from support.files import saved
+from support.recordings import SRT, recording, silence
 from support.reports import cited
 from support.servers import Reply, page, search
 
@@ -179,3 +180,22 @@ def test_a_scan_on_a_dark_phone_in_chinese(serve, visit, model, corpus):
     keys = """async name => Object.entries((await import(`/static/evidence-words-${name}.js`)).words)
         .map(([key, value]) => [key, typeof value === "object" ? Object.keys(value) : typeof value])"""
     assert tab.evaluate(keys, "en") == tab.evaluate(keys, "zh-Hant")
+
+
+def test_a_recording_plays_from_its_quote(serve, visit, model, corpus):
+    recording(corpus / "talk.ogg", silence(160), codec="libopus")
+    (corpus / "talk.srt").write_text(SRT)
+    server = serve("--corpus", corpus)
+    read = Reply(calls=[("read", {"target": "talk.ogg"})])
+    tab = visit(server, answered(server, model, read, cited("Answer: 212\nThe ferry carries 212 passengers {212}.")))
+    with tab.expect_response(re.compile("/file$")) as loaded:
+        marks(tab).click()
+    assert (loaded.value.status, loaded.value.headers["content-type"]) == (206, "audio/ogg")
+    player = tab.get_by_label("The recording")
+    expect(player).to_have_js_property("currentTime", 83.5)
+    expect(tab.locator("#evidence mark")).to_have_text("The ferry carries 212 passengers.")
+    button(tab, "Play from 2:30").click()
+    expect(player).to_have_js_property("paused", False)
+    assert player.evaluate("player => player.currentTime") >= 150
+    tab.keyboard.press("Escape")
+    expect(player).to_have_count(0)

@@ -69,7 +69,7 @@ def _of_answer(transcript: Transcript, answered: dict[str, Any], store: PageStor
             if page.url != urls[citation["source"]]:
                 continue
             start = page.text.find(citation["quote"], passage.start, passage.end)
-            if start >= 0 and page.page_at(start) == citation["page"]:
+            if start >= 0 and (page.page_at(start), page.time_at(start)) == (citation["page"], citation.get("time")):
                 yield Cited(citation, Passage(page, start, start + len(citation["quote"])))
                 break
 

@@ -1,6 +1,7 @@
-"""From the key that the page holds to a stretch of a stored page. A key names nothing that its run does not cite."""
+"""From a key to a stretch of a page. It leads only to what a run cites or a collection holds."""
 
 import asyncio
+import hashlib
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -13,6 +14,8 @@ from ....core.evidence import Input, Page, Passage, PassageRef
 from ....core.transcript import Transcript
 from ....runs.hosting import Host
 from ....runs.record import Record
+from ....tools.collections.files import files_of
+from ....tools.collections.store import Collections
 from ....tools.computing.tables import places_in
 from ....tools.computing.typed import quoted
 from ....tools.reading.documents import local_path
@@ -49,6 +52,16 @@ class Finder:
         record = await self._host.runs.open(run_id)
         quote = await self._passage(record, key)
         return Evidence(await asyncio.to_thread(_without_secrets, quote), self._reach(record))
+
+    async def find_in_collection(self, collection_id: str, key: str) -> Evidence:
+        settings = self._host.settings
+        collection = await asyncio.to_thread(Collections(settings.folder).get, collection_id)
+        for path, file in (await asyncio.to_thread(files_of, collection)).items():
+            if key_of_path(path) == key:
+                now = datetime.now().astimezone()
+                reach = Reach(settings, [], now, now)
+                return Evidence(Passage(await as_it_is_now(file.as_uri(), reach), 0, 0), reach)
+        raise HTTPException(404, "The collection has no such file. It may have been deleted.")
 
     async def _passage(self, record: Record, key: str) -> Passage:
         """The key KEY.2 stands for the third input of the computation KEY."""
@@ -97,9 +110,14 @@ class Finder:
             server,
             include_domain=server.include_domain or tuple(own.get("include_domain", ())),
             exclude_domain=(*server.exclude_domain, *own.get("exclude_domain", ())),
+            speech_model=own.get("speech_model"),
         )
         folders = [Path(folder) for folder in (own.get("corpus"), server.corpus) if folder]
         return Reach(settings, folders, datetime.fromisoformat(record.created), record.last_active)
+
+
+def key_of_path(path: str) -> str:
+    return hashlib.sha256(ascii(path).encode()).hexdigest()[:24]
 
 
 def _table_in(page: Page, given: Input) -> Passage:

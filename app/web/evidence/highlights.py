@@ -8,7 +8,8 @@ That is what tells the cited occurrence of a sentence from its repeats.
 import heapq
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from ....tools.terms import UNSPACED
@@ -20,7 +21,9 @@ MIN_SHARE = 0.6
 MIN_LOOSE_LETTERS = 12
 """A shorter run must begin and end where drawn words do, or "12" would be found in "2012"."""
 MIN_REPEAT_LETTERS = 4
-OTHER_LINE_COST = 20
+MIN_ROW_LETTERS = 30
+"""A shorter run over several cells may match by chance, where a table is drawn column by column."""
+OTHER_LINE_COST = 100
 MAX_PLACES = 200
 
 
@@ -50,6 +53,8 @@ class _Token(NamedTuple):
     start: int
     end: int
     line: int
+    cell: int
+    """Where its table's cell begins in the text, or -1 outside a table."""
 
 
 def highlight(text: str, start: int, end: int, drawn: Sequence[Box]) -> tuple[list[Box], bool]:
@@ -79,7 +84,7 @@ def _tokens(text: str) -> Iterator[_Token]:
     for number, line in enumerate(re.finditer(".+", text)):
         for word in TOKEN.finditer(text, *line.span()):
             if letters := folded(word[0]):
-                yield _Token(letters, *word.span(), number)
+                yield _Token(letters, *word.span(), number, text.rfind("|", line.start(), word.start()))
 
 
 def _length(tokens: Sequence[_Token], indexes: Sequence[int]) -> int:
@@ -117,15 +122,23 @@ class _Overlay:
 
     def _lay(self, only_certain: bool) -> None:
         """Runs that fit in only one place are laid first, so that the others can be put beside their neighbours."""
-        waiting = [(-_length(self._tokens, run), run.start, run.stop) for run in self._runs(range(len(self._tokens)))]
-        heapq.heapify(waiting)
+        waiting: list[tuple[int, int, int]] = []
+        met: set[range] = set()
+
+        def add(runs: Iterable[range]) -> None:
+            for run in set(runs) - met:
+                met.add(run)
+                heapq.heappush(waiting, (-_length(self._tokens, run), run.start, run.stop))
+
+        add(self._runs(range(len(self._tokens))))
         while waiting:
             run = range(*heapq.heappop(waiting)[1:])
             places = self._places_for(run)
-            if not places or any(index in self.places for index in run):
-                for part in self._runs(run):
-                    if part != run:
-                        heapq.heappush(waiting, (-_length(self._tokens, part), part.start, part.stop))
+            cells = [list(own) for _, own in groupby(run, key=lambda index: self._tokens[index].cell)]
+            if len(cells) > 1 and _length(self._tokens, run) < MIN_ROW_LETTERS:
+                add(range(own[0], own[-1] + 1) for own in cells)
+            elif not places or not self.places.keys().isdisjoint(run):
+                add(self._runs(run))
             elif len(places) == 1 or not only_certain:
                 self._put(run, self._nearest(run, places))
 
@@ -147,7 +160,7 @@ class _Overlay:
                 yield range(start, stop)
 
     def _fits(self, run: range, new: int) -> bool:
-        return not any(index in self.places for index in range(new, run.stop)) and bool(self._places_for(run, 1))
+        return self.places.keys().isdisjoint(range(new, run.stop)) and bool(self._places_for(run, 1))
 
     def _places_for(self, run: range, limit: int = MAX_PLACES) -> list[int]:
         letters = "".join(token.letters for token in self._tokens[run.start : run.stop])

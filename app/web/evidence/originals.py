@@ -6,7 +6,8 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Literal
@@ -125,14 +126,14 @@ def file_name(page: Page) -> str:
 def recognition_for(page: Page, reach: Reach) -> Recognition:
     """Return where the lines that were recognised in the page's scans are stored. This blocks."""
     if page.url.startswith("file:"):
-        return _corpus(_held(page.url, reach)[1], reach).recognition
+        return replace(_corpus(_held(page.url, reach)[1], reach).recognition, max_new_pieces=None)
     return cached_in(reach.settings.folder)
 
 
 async def as_it_is_now(url: str, reach: Reach) -> Page:
-    """Read a table that a computation took straight from the corpus, and whose text the run did not keep."""
+    """Read a file of which no text was kept, such as a table that a computation took straight from the corpus."""
     file, folder = await asyncio.to_thread(_held, url, reach)
-    if await asyncio.to_thread(_modified, file) > reach.ended:
+    if await asyncio.to_thread(_last_touched, [file]) > reach.ended:
         raise NoOriginal("changed")
     return await _read(file, folder, reach)
 
@@ -149,16 +150,11 @@ def _held(url: str, reach: Reach) -> tuple[Path, Folder]:
 
 
 async def _check_unchanged(page: Page, file: Path, folder: Folder, reach: Reach) -> None:
-    # To compare the words of a changed scan or recording, a model would have to read all of it again.
-    if (page.read_by or page.recognised) and await asyncio.to_thread(_modified, file) > reach.ended:
-        raise NoOriginal("changed")
     if page.read_by:
-        try:
-            await _corpus(folder, reach).load(file.as_uri())  # It refuses what a vision model may not see.
-        except ActionError as error:
-            raise NoOriginal("masked") from error
+        await _check_picture(file, folder, reach)
         return
-    is_untouched = await asyncio.to_thread(_last_touched, file, folder) < reach.began
+    with_folders = [path for path in (file, *file.parents) if path.is_relative_to(folder.root)]
+    is_untouched = await asyncio.to_thread(_last_touched, with_folders) < reach.began
     if is_untouched and page.path:
         return
     now = await _read(file, folder, reach)
@@ -168,8 +164,20 @@ async def _check_unchanged(page: Page, file: Path, folder: Folder, reach: Reach)
         raise NoOriginal("changed")
 
 
+async def _check_picture(file: Path, folder: Folder, reach: Reach) -> None:
+    """A vision model's reading cannot be made again to compare it, so the file's dates decide."""
+    if await asyncio.to_thread(_last_touched, [file]) > reach.ended:
+        raise NoOriginal("changed")
+    with suppress(ActionError):  # It may have no text at all.
+        if has_masks(await _corpus(folder, reach).open(file.as_uri())):
+            raise NoOriginal("masked")
+
+
 def _corpus(folder: Folder, reach: Reach) -> Corpus:
-    return Corpus(folder.root, reach.settings.folder)
+    """It uses what was recognised before. To recognise a changed scan or recording anew could take an hour."""
+    corpus = Corpus(folder.root, reach.settings.folder, reach.settings.speech_model)
+    corpus.recognition = replace(corpus.recognition, max_new_pieces=0)
+    return corpus
 
 
 async def _read(file: Path, folder: Folder, reach: Reach) -> Page:
@@ -179,13 +187,9 @@ async def _read(file: Path, folder: Folder, reach: Reach) -> Page:
         raise NoOriginal("changed") from error
 
 
-def _modified(file: Path) -> datetime:
-    return datetime.fromtimestamp(file.stat().st_mtime).astimezone()
-
-
-def _last_touched(file: Path, folder: Folder) -> datetime:
-    """A file can be replaced by an older one, or its folder by another. Either changes a ctime."""
-    stats = [path.stat() for path in (file, *file.parents) if path.is_relative_to(folder.root)]
+def _last_touched(paths: Sequence[Path]) -> datetime:
+    """A file that is replaced by an older one has an old mtime, but a new ctime."""
+    stats = [path.stat() for path in paths]
     return datetime.fromtimestamp(max(max(stat.st_mtime, stat.st_ctime) for stat in stats)).astimezone()
 
 

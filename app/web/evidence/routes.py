@@ -14,7 +14,7 @@ from ....core.blocking import in_thread
 from ....core.errors import ActionError
 from ....runs.hosting import Host
 from . import shown
-from .finding import Evidence, Finder
+from .finding import Evidence, Finder, key_of_path
 from .originals import NoOriginal, Originals, file_name, has_original, recognition_for
 from .windows import window
 
@@ -39,6 +39,13 @@ class Shown(BaseModel):
     page: int | None = None
 
 
+class Listed(BaseModel):
+    """A file as its collection lists it."""
+
+    model_config = ConfigDict(extra="forbid")
+    path: str
+
+
 def evidence_routes(host: Host) -> APIRouter:
     router = APIRouter(include_in_schema=False)
     finder = Finder(host)
@@ -52,6 +59,15 @@ def evidence_routes(host: Host) -> APIRouter:
         return await finder.find(run_id, key)
 
     router.include_router(_source_routes(cited, originals), prefix="/page/runs/{run_id}/evidence/{key}")
+
+    @router.post("/page/collections/{collection_id}/evidence")
+    def name(listed: Listed) -> dict[str, str]:
+        return {"key": key_of_path(listed.path)}
+
+    async def held(collection_id: str, key: Key) -> Evidence:
+        return await finder.find_in_collection(collection_id, key)
+
+    router.include_router(_source_routes(held, originals), prefix="/page/collections/{collection_id}/evidence/{key}")
     return router
 
 
@@ -89,7 +105,7 @@ def _source_routes(find: Callable[..., Awaitable[Evidence]], originals: Original
     @router.get("/file")
     async def download(evidence: Found) -> Response:
         file = await file_of(evidence)
-        media_type = await in_thread(shown.recording_type, file) or "application/octet-stream"
+        media_type = await in_thread(shown.media_type, file)
         return FileResponse(file, headers=HEADERS, media_type=media_type, filename=file_name(evidence.quote.page))
 
     return router

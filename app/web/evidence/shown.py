@@ -1,6 +1,5 @@
 """What the page is told of a source, and of its original."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +11,13 @@ from ....core.state import source_from
 from ....tools.reading.formats import HEAD_BYTES, kind_of
 from ....tools.reading.isolation import isolated
 from ....tools.reading.recognition import Recognition
+from ....tools.reading.recordings.files import is_recording_file
 from ....tools.reading.scans.pages import can_recognise, recognise_pages
 from . import pages
 from .live_link import live_link
 from .originals import NoOriginal, has_original
 
 MAX_QUOTED_PAGES = 4
-PLAYED = re.compile(r"(audio|video)/[\w.+-]+")
 
 
 def description(quote: Passage) -> dict[str, Any]:
@@ -40,8 +39,8 @@ def description(quote: Passage) -> dict[str, Any]:
 
 def original(quote: Passage, file: Path, recognition: Recognition) -> dict[str, Any]:
     """This blocks."""
-    if media_type := recording_type(file):
-        return {"kind": media_type.partition("/")[0]}
+    if is_recording_file(file):
+        return {"kind": "video" if media_type(file).startswith("video/") else "audio"}
     if _kind(file) not in ("pdf", "picture"):
         return {"kind": "file"}
     page = quote.page
@@ -65,12 +64,12 @@ def page_image(file: Path, number: int, width: int) -> bytes:
     return isolated(pages.rendered, file, number, width)
 
 
-def recording_type(file: Path) -> str:
-    """Return the media type that the file's first bytes show, if it is sound or video."""
-    media_type = filetype.guess_mime(_head(file)) or ""
-    if PLAYED.fullmatch(media_type):
-        return media_type
-    return ""
+def media_type(file: Path) -> str:
+    """Only sound and video are called what they are. A browser can do nothing with any other file but save it."""
+    guessed = filetype.guess_mime(_head(file)) or ""
+    if guessed.startswith(("audio/", "video/")) and is_recording_file(file):
+        return guessed
+    return "application/octet-stream"
 
 
 def quoted_parts(quote: Passage) -> list[pages.Quoted]:

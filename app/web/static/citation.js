@@ -62,9 +62,10 @@ function toggle({ currentTarget }) {
   panel.focus({ preventScroll: true });
 }
 
-/** Opens a document that no citation leads to. `path` is that of its routes. */
-export function openDocument(button, source, path) {
-  show(button, { source, quotes: [], path });
+/** Opens a collection's file, which no citation leads to. `routes` is the address of the collection's evidence. */
+export function openFile(button, routes, path) {
+  if (button === opener) return closeCitation();
+  show(button, { source: { url: "", title: path.split("/").at(-1), path }, quotes: [], routes });
   panel.focus({ preventScroll: true });
 }
 
@@ -98,12 +99,12 @@ function keepingInPlace(element, change) {
 function load() {
   draw();
   const { source, quotes, chinese } = cited;
-  const known = trail.at(-1)?.path ?? cited.path;
-  const routes = known ? "" : runPath(currentRun(), "/evidence");
+  const routes = cited.routes ?? runPath(currentRun(), "/evidence");
   async function locate() {
-    if (known) return known;
-    const { claim, quote, page } = quotes[chosen];
-    const { key } = await (await post(routes, { url: source.url, claim, quote, page })).json();
+    if (trail.length) return trail.at(-1).path;
+    const { claim, quote, page } = quotes[chosen] ?? {};
+    const shown = quotes.length ? { url: source.url, claim, quote, page } : { path: source.path };
+    const { key } = await (await post(routes, shown)).json();
     return `${routes}/${key}`;
   }
   openSource({ chinese, locate, openInput: (input, path) => follow([...trail, { source: input, path }]) });
@@ -188,6 +189,7 @@ function draw() {
   const { quotes, chinese } = cited;
   const { source } = trail.at(-1) ?? cited;
   const quote = !trail.length && quotes[chosen];
+  panel.ariaLabel = quotes.length ? words.citation : source.path;
   const page = quote ? quote.page : source.page;
   render(byId("citation-steps"), navigation());
   render(byId("quotes"),
