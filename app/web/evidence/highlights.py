@@ -8,7 +8,8 @@ That is what tells the cited occurrence of a sentence from its repeats.
 import heapq
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from ....tools.terms import UNSPACED
@@ -19,7 +20,10 @@ MIN_SHARE = 0.6
 """With fewer of the quote's letters found, a highlight would mislead."""
 MIN_LOOSE_LETTERS = 12
 """A shorter run must begin and end where drawn words do, or "12" would be found in "2012"."""
-OTHER_LINE_COST = 20
+MIN_REPEAT_LETTERS = 4
+MIN_ROW_LETTERS = 30
+"""A shorter run over several cells may match by chance, where a table is drawn column by column."""
+OTHER_LINE_COST = 100
 MAX_PLACES = 200
 
 
@@ -49,6 +53,8 @@ class _Token(NamedTuple):
     start: int
     end: int
     line: int
+    cell: int
+    """Where its table's cell begins in the text, or -1 outside a table."""
 
 
 def highlight(text: str, start: int, end: int, drawn: Sequence[Box]) -> tuple[list[Box], bool]:
@@ -57,16 +63,16 @@ def highlight(text: str, start: int, end: int, drawn: Sequence[Box]) -> tuple[li
     `text` is all that was read on the page.
     """
     tokens = list(_tokens(text))
-    page = _Overlay(tokens, drawn)
     quoted = [index for index, token in enumerate(tokens) if start < token.end and token.start < end]
+    if not quoted:
+        return [], False
+    page = _Overlay(tokens, drawn)
+    page.lay_repeats(range(quoted[0], quoted[-1] + 1))
     found = [index for index in quoted if index in page.places]
-    # A header that spans several columns is drawn once, and the reader repeats it in each.
-    seen = {(tokens[index].letters, tokens[index].line) for index in found}
-    missing = [index for index in quoted if (tokens[index].letters, tokens[index].line) not in seen]
-    if not found or _length(tokens, found) < MIN_SHARE * _length(tokens, found + missing):
+    if _length(tokens, found) < MIN_SHARE * _length(tokens, quoted):
         return [], False
     indexes = dict.fromkeys(box for index in found for box in _with_punctuation(page.boxes_of(index), drawn))
-    return _lines([drawn[index] for index in indexes if not drawn[index].text.isspace()]), not missing
+    return _lines([drawn[index] for index in indexes if not drawn[index].text.isspace()]), found == quoted
 
 
 def folded(text: str) -> str:
@@ -78,7 +84,7 @@ def _tokens(text: str) -> Iterator[_Token]:
     for number, line in enumerate(re.finditer(".+", text)):
         for word in TOKEN.finditer(text, *line.span()):
             if letters := folded(word[0]):
-                yield _Token(letters, *word.span(), number)
+                yield _Token(letters, *word.span(), number, text.rfind("|", line.start(), word.start()))
 
 
 def _length(tokens: Sequence[_Token], indexes: Sequence[int]) -> int:
@@ -92,7 +98,7 @@ class _Overlay:
         self._tokens = tokens
         self._drawn = drawn
         letters = [folded(box.text) for box in drawn]
-        self._free = "".join(letters)
+        self._letters = self._free = "".join(letters)
         self._owners = [index for index, own in enumerate(letters) for _ in own]
         self._edges = {0, len(self._free)}
         done = 0
@@ -106,17 +112,33 @@ class _Overlay:
         place = self.places[token]
         return range(self._owners[place], self._owners[place + len(self._tokens[token].letters) - 1] + 1)
 
+    def lay_repeats(self, among: range) -> None:
+        """A cell that spans several columns or rows is drawn once, and the reader repeats it in each."""
+        self._free = self._letters
+        for run in sorted(self._runs(among), key=lambda run: -_length(self._tokens, run)):
+            if _length(self._tokens, run) >= MIN_REPEAT_LETTERS and self.places.keys().isdisjoint(run):
+                self._put(run, self._nearest(run, self._places_for(run)))
+                self._free = self._letters
+
     def _lay(self, only_certain: bool) -> None:
         """Runs that fit in only one place are laid first, so that the others can be put beside their neighbours."""
-        waiting = [(-_length(self._tokens, run), run.start, run.stop) for run in self._runs(range(len(self._tokens)))]
-        heapq.heapify(waiting)
+        waiting: list[tuple[int, int, int]] = []
+        met: set[range] = set()
+
+        def add(runs: Iterable[range]) -> None:
+            for run in set(runs) - met:
+                met.add(run)
+                heapq.heappush(waiting, (-_length(self._tokens, run), run.start, run.stop))
+
+        add(self._runs(range(len(self._tokens))))
         while waiting:
             run = range(*heapq.heappop(waiting)[1:])
             places = self._places_for(run)
-            if not places or any(index in self.places for index in run):
-                for part in self._runs(run):
-                    if part != run:
-                        heapq.heappush(waiting, (-_length(self._tokens, part), part.start, part.stop))
+            cells = [list(own) for _, own in groupby(run, key=lambda index: self._tokens[index].cell)]
+            if len(cells) > 1 and _length(self._tokens, run) < MIN_ROW_LETTERS:
+                add(range(own[0], own[-1] + 1) for own in cells)
+            elif not places or not self.places.keys().isdisjoint(run):
+                add(self._runs(run))
             elif len(places) == 1 or not only_certain:
                 self._put(run, self._nearest(run, places))
 
@@ -138,7 +160,7 @@ class _Overlay:
                 yield range(start, stop)
 
     def _fits(self, run: range, new: int) -> bool:
-        return not any(index in self.places for index in range(new, run.stop)) and bool(self._places_for(run, 1))
+        return self.places.keys().isdisjoint(range(new, run.stop)) and bool(self._places_for(run, 1))
 
     def _places_for(self, run: range, limit: int = MAX_PLACES) -> list[int]:
         letters = "".join(token.letters for token in self._tokens[run.start : run.stop])
