@@ -15,7 +15,7 @@ from ..core.evidence import Page
 from ..core.forms import BUTTON, Button, Form, Held, Outgoing
 from ..tools.forms.fields import button_for, button_named, describe, field_named, filled_in, form_for, refuse_secret
 from ..tools.forms.requests import outgoing, request_of
-from ..tools.forms.sending import cookie_header, open_session, read_reply
+from ..tools.forms.sending import ask_of, cookie_header, open_session, read_reply
 from ..tools.forms.steps import ACT, Values, fill_step, start_of, values_of
 from ..tools.library import Library
 from ..tools.targets import Target
@@ -94,7 +94,11 @@ async def _in_browser(context: Context, library: Library, page: Page, form: Form
         step = fill_step(values, ACT)
     steps = [*page.pressed, step]
     result, requests = await library.browser.attempt(page.url, steps)
-    if result and result.pressed and (result.text, result.links) == (page.text, page.links):
+    requests, refusal = await _permitted(library, requests)
+    is_unchanged = result and result.pressed and (result.text, result.links) == (page.text, page.links)
+    if refusal and not requests and (is_unchanged or not result):
+        raise refusal
+    if result and is_unchanged:
         if not requests:
             advice = f'if a button sends it, name that in `fill` as "{BUTTON}"'
             raise ActionError("; ".join(filter(None, ("filling it in changed nothing", result.unread, advice))))
@@ -104,6 +108,19 @@ async def _in_browser(context: Context, library: Library, page: Page, form: Form
     if not requests:
         return Filled(result)
     return Filled(result, _held(page, steps, requests))
+
+
+async def _permitted(library: Library, requests: list[Outgoing]) -> tuple[list[Outgoing], ActionError | None]:
+    """The user is not asked about what may not be sent in any case. Also returns why one of them may not."""
+    permitted = []
+    refusal = None
+    for request in requests:
+        try:
+            await library.fetcher.check(ask_of(request))
+            permitted.append(request)
+        except ActionError as error:
+            refusal = error
+    return permitted, refusal
 
 
 async def _without_browser(context: Context, library: Library, page: Page, form: Form, values: Values) -> Filled:
@@ -124,7 +141,7 @@ async def _without_browser(context: Context, library: Library, page: Page, form:
     origin = httpx.URL(start_of(page.url)).copy_with(fragment=None)
     referer = {"origin": str(origin.join("/")).rstrip("/"), "referer": str(origin)}
     ask = replace(ask.with_headers({**referer, **headers}), trusted=guard.names(origin))
-    await library.fetcher.check(ask)  # The user is not asked about what may not be sent in any case.
+    await library.fetcher.check(ask)
     return Filled(None, _held(page, [*page.pressed, fill_step(values, ACT)], [outgoing(ask, is_page=True)]))
 
 

@@ -30,6 +30,9 @@ async def navigate_and_send(agent: Agent, state: Research) -> Research:
     asked = list(dict.fromkeys(approval_text(request) for each in held.values() for request in each["requests"]))
     approval = ask_user(asked, can_ask_user(agent, Transcript(state["transcript"])))
     due = await _due(agent, held, approval["approved"])
+    for place, form in held.items():
+        if place not in due and any(approval_text(request) in approval["approved"] for request in form["requests"]):
+            outcomes[place] |= {"note": "Another call of this turn has sent the same form.", "unsent": False}
     added: list[Entry] = [approval, *(outcome for place, outcome in outcomes.items() if place not in due)]
     if not due:
         return {"transcript": added}

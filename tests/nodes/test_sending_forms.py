@@ -78,6 +78,7 @@ async def test_one_approval_sends_once(settings, model, site, sent):
     run = Attended(settings())
     [asked] = await run.start()
     assert await run.approve([asked]) == [asked] and len(sent) == 1
+    assert "has sent the same form" in result_of(model, 1)
     assert await run.approve([], ask_again=False) == [] and len(sent) == 1
 
 

@@ -17,7 +17,7 @@ from ...core.forms import Outgoing
 from ...core.http import describe
 from ...core.settings import Settings
 from ..fetching import Fetcher, Refused
-from ..forms.steps import reached_by, start_of
+from ..forms.steps import ACT, reached_by, start_of
 from ..reading.documents import read_document
 from ..reading.html.bot_checks import BotCheck
 from .holding import Answers
@@ -41,6 +41,8 @@ class Browser:
 
     async def render(self, url: str, pressed: Sequence[str] = ()) -> Page:
         """Open `url` and take those steps in order. The page keeps `url`, wherever that led, so that it replays."""
+        if any(step.startswith(ACT) for step in pressed):
+            raise Refused("it answers a form that is sent only once, so it can be neither pressed nor scrolled")
         sight, url = await self._visit(url, pressed, ())
         return await asyncio.to_thread(_read, sight, url)
 

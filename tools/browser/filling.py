@@ -23,7 +23,9 @@ def live_forms(marked_html: str, url: str) -> tuple[Form, ...]:
 async def set_field(page: Page, field: Field, values: tuple[str, ...]) -> None:
     if field.kind in TICKED:
         for choice in field.choices:
-            await (await _element(page, choice.mark)).evaluate(SET, choice.value in values)
+            is_wanted = choice.value in values
+            if is_wanted != (choice.value in field.values) and (is_wanted or field.kind == "checkbox"):
+                await (await _element(page, choice.mark)).evaluate(SET, is_wanted)
         return
     element = await _element(page, field.mark)
     if field.kind in LISTS:
@@ -32,13 +34,13 @@ async def set_field(page: Page, field: Field, values: tuple[str, ...]) -> None:
         raise ActionError(f'"{field.name}" does not take "{values[0][:80]}"; it is a {field.kind} field')
 
 
-async def submit(page: Page, field: Field | None, button: Button) -> None:
+async def submit(page: Page, field: Field | None, button: Button, has_reacted: bool) -> None:
     """By its button, or else by Enter in the field that was filled in last."""
     mark = button.mark
     if field and not mark:
         mark = field.mark
     element = await _element(page, mark)
-    if problem := await element.evaluate(SUBMIT):
+    if problem := await element.evaluate(SUBMIT, has_reacted):
         raise ActionError(f"the form is not complete ({str(problem)[:200]})")
 
 

@@ -11,6 +11,7 @@ MAX_SCREENS = 100
 MAX_DROPPED_LINES = 3
 """A notice such as "Loading" may go. A page that drops more keeps only what is in view."""
 MORE_REMAINS = "it may go on further down; scroll again for more"
+TEXT = "() => document.body?.innerText ?? ''"
 SCROLL = (Path(__file__).parent / "static" / "scroll.js").read_text("utf-8")
 
 
@@ -32,4 +33,4 @@ async def scroll(page: Page, settle: Callable[[], Awaitable[None]]) -> bool:
 
 
 async def _lines(page: Page) -> list[str]:
-    return str(await page.evaluate("() => document.body?.innerText ?? ''")).splitlines()
+    return str(await page.evaluate(TEXT)).splitlines()

@@ -22,7 +22,7 @@ from ..reading.html.forms import MARK
 from .filling import live_forms, set_field, submit
 from .holding import Answers, Holding
 from .labels import Control, buttons_among, choose, controls_from
-from .scrolling import MORE_REMAINS, scroll
+from .scrolling import MORE_REMAINS, TEXT, scroll
 from .settling import MAX_FRAMES, settle
 from .sight import Sight
 from .traffic import Traffic
@@ -120,6 +120,7 @@ class Tab:
         traffic = self._traffic
         start = self._page.url, traffic.documents
         form = form_for(await self._forms(), values)
+        text = await self._page.evaluate(TEXT)
         field = None
         documents = traffic.documents
         self._is_asked = True
@@ -140,7 +141,8 @@ class Tab:
             with suppress(Refused):  # What it holds back is reported below.
                 await self._press("".join(values[BUTTON]))
         elif BUTTON in values or (field and traffic.documents == documents):
-            await submit(self._page, field, button_for(form, values))
+            has_reacted = text != await self._page.evaluate(TEXT)
+            await submit(self._page, field, button_for(form, values), has_reacted)
             await self._settle()
 
         held = traffic.holding.held

@@ -36,6 +36,8 @@ def describe(form: Form, max_fields: int = BRIEF_FIELDS) -> str:
         parts.append(f'"{BUTTON}": {_listed([button.label for button in form.buttons], BRIEF_CHOICES)}')
     elif form.buttons:
         parts.append(f"sent by {form.buttons[0].label}")
+    elif form.scripted:
+        parts.append(f'sent by Enter, or by the "{BUTTON}" that you name')
     line = "; ".join(parts)
     if form.method != "GET":
         line += " (needs the user's approval)"

@@ -19,7 +19,11 @@ SECONDS = 30
 
 async def send(fetcher: Fetcher, request: Outgoing) -> tuple[Reply, httpx.Cookies]:
     """The answer, with the cookies of the session. The request is never repeated, whatever the site asks."""
-    ask = Ask(
+    return await _follow(fetcher, ask_of(request))
+
+
+def ask_of(request: Outgoing) -> Ask:
+    return Ask(
         httpx.URL(request["url"]),
         request["method"],
         request["headers"],
@@ -29,7 +33,6 @@ async def send(fetcher: Fetcher, request: Outgoing) -> tuple[Reply, httpx.Cookie
         trusted=request["trusted"],
         once=True,
     )
-    return await _follow(fetcher, ask)
 
 
 async def open_session(fetcher: Fetcher, url: str) -> tuple[Reply, httpx.Cookies]:
@@ -43,8 +46,8 @@ async def open_session(fetcher: Fetcher, url: str) -> tuple[Reply, httpx.Cookies
 async def _follow(fetcher: Fetcher, first: Ask) -> tuple[Reply, httpx.Cookies]:
     cookies = httpx.Cookies()
     for pair in filter(None, first.headers.get("cookie", "").split("; ")):
-        head = httpx.Response(200, headers={"set-cookie": f"{pair}; Path=/"}, request=httpx.Request("GET", first.url))
-        cookies.extract_cookies(head)
+        setting = httpx.Headers({"set-cookie": f"{pair}; Path=/"}, encoding="utf-8")
+        cookies.extract_cookies(httpx.Response(200, headers=setting, request=httpx.Request("GET", first.url)))
     ask = first
     for _ in range(MAX_REDIRECTS + 1):
         reply = await fetcher.relay(ask, SECONDS, follow=False)

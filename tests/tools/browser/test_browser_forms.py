@@ -10,7 +10,7 @@ from support.reports import cited
 from support.servers import navigate, page
 from support.sites import browser_for, html
 from webthinker.core.errors import ActionError
-from webthinker.tools.browser import scrolling
+from webthinker.tools.browser import scrolling, settling
 from webthinker.tools.forms.steps import SCROLL, fill_step
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
@@ -59,12 +59,32 @@ async def test_filters_are_set_in_order_and_a_list_may_depend_on_another(show):
         await browser_for().attempt(url, [fill_step(values | {"pier": ["North"]})])
 
 
+async def test_a_filter_that_works_at_once_is_not_loaded_anew(show):
+    url = show("""<form><input type="radio" name="kind" value="tug">
+      <input type="radio" name="kind" value="ferry"></form>
+      <p id="out"></p><script>onchange = (event) => out.textContent = `One ${event.target.value} is in.`</script>""")
+    result, _ = await browser_for().attempt(url, [fill_step({"kind": ["ferry"]})])
+    assert "One ferry is in." in result.text
+
+
 async def test_a_form_that_leads_to_an_address_is_known_by_that_address(site, show):
     site.pages["/find"] = echo
     url = show("""<form action="/find" target="_blank" onsubmit="this.via.value = 'script'">
       <input name="q"><input type="hidden" name="via"><input type="submit"></form>""")
     result, _ = await browser_for().attempt(url, [fill_step({"q": ["tides"]})])
     assert (result.url, result.pressed) == (f"{site.url}/find?q=tides&via=script", ())
+
+
+async def test_results_that_a_script_adds_one_by_one_are_waited_for(ask, model, site, show, monkeypatch):
+    monkeypatch.setattr(settling, "RESTLESS_SECONDS", 1)
+    script = """const add = (left) => {
+      out.textContent += left ? " " : `The search for ${location.search.slice(3)} has finished.`;
+      if (left) setTimeout(add, 20, left - 1);
+    }; add(120)"""
+    site.pages["/find"] = page("Search", f'{INTRODUCTION}<p id="out"></p><script>{script}</script>')
+    model.script = [fill(show('<form action="/find"><input name="q"></form>'), q="tides"), "Answer: x"]
+    await ask()
+    assert "The search for tides has finished." in result_of(model)
 
 
 SCRIPTED_POST = """<input id="who"><p id="out"></p><script>who.onchange = async () => {
@@ -105,6 +125,13 @@ async def test_with_nobody_to_ask_no_script_sends_anything(ask, model, site, sho
     model.script = [fill(url, who="Odile"), fill(url, who="Odile", button="Remove"), "Answer: x"]
     await ask()
     assert set(site.asked) == {"/"} and all("was not sent" in result_of(model, turn) for turn in (1, 2))
+
+
+async def test_the_user_is_not_asked_about_a_script_s_request_to_a_closed_host(settings, model, site, sites, show):
+    other = sites()
+    model.script = [fill(show(SCRIPTED_POST.replace("/book", other.url)), who="Odile"), "Answer: x"]
+    assert await Attended(settings(allow_host=f"127.0.0.1:{site.server_port}")).start() == []
+    assert "private address" in result_of(model) and other.connections == 0
 
 
 FEED = """<div id="feed"></div><div id="end">Loading</div><script>

@@ -6,8 +6,7 @@
   if (element.form) Element.prototype.setAttribute.call(element.form, "target", "_self"); // there is only this tab
 
   if (typeof wanted === "boolean") {
-    const mustChange = element.checked !== wanted && (wanted || element.type === "checkbox");
-    if (mustChange) element.click();
+    if (element.checked !== wanted) element.click();
     return true;
   }
   element.focus();

@@ -1,5 +1,5 @@
 // Sends a form by one of its buttons, or by Enter in a field. If the browser would refuse, it returns the reason.
-(element) => {
+(element, hasReacted) => {
   const { form } = element;
   const isButton = ["submit", "image"].includes(element.type);
   if (form) {
@@ -14,7 +14,11 @@
   setTimeout(() => {
     if (isButton) return element.click();
     const heeded = ["keydown", "keypress", "keyup"].map((type) => element.dispatchEvent(new KeyboardEvent(type, enter)));
-    if (form && heeded[0] && heeded[1]) HTMLFormElement.prototype.requestSubmit.call(form);
+    if (!(form && heeded[0] && heeded[1])) return;
+    // A filter that has done its work and leads nowhere would only load its page anew, and lose the result.
+    if (hasReacted && !form.getAttribute("action")) {
+      form.dispatchEvent(new SubmitEvent("submit", { bubbles: true, cancelable: true }));
+    } else HTMLFormElement.prototype.requestSubmit.call(form);
   });
   return "";
 };

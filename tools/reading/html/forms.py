@@ -157,7 +157,8 @@ class _Finder:
             values = [_ticked(box) for box in group if "checked" in box.attributes]
             if len(group) > 1:
                 fieldset = _enclosing(node, "fieldset")
-                label = _text(fieldset and fieldset.css_first("legend"))
+                first = fieldset and next(fieldset.iter(), None)
+                label = _text(first) if first and first.tag == "legend" else ""
         elif node.tag == "select":
             choices, values = _options(node)
         elif kind == "textarea":
