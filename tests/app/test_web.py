@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.browser import CHROMIUM, PHONE, Elsewhere, Profile, chromium, scrolls_sideways, tab_to
+from support.forms import BOOKED, ORDER, fill
 from support.processes import WebThinker, eventually
 from support.reports import FARE, PLAN, SEATS, SPEED, TOPIC, cited
 from support.servers import Refusal, Reply, draft, is_explorer, judge, page, prompt_of, search
@@ -417,3 +418,16 @@ def test_only_the_ticked_query_goes_to_the_web(serve, profile, model, web, corpu
     button(tab, "Send nothing, and stop asking").click()
     reaches(tab, "Done")
     assert web.searches == ["vault", "lighthouse"]
+
+
+def test_a_form_is_sent_once_it_is_ticked(serve, profile, model, site):
+    site.pages |= {"/": ORDER, "/book": BOOKED}
+    model.script = [fill(site.url + "/", who="<b>Odile</b>"), "Answer: 41 [1]"]
+    tab = profile().open(serve().url)
+    ask(tab, "Which seat?")
+    expect(tab.get_by_role("heading", name="May this form be sent?")).to_be_visible()
+    tab.get_by_label('"who" = "<b>Odile</b>" "token" = "TOKEN"').check()
+    assert not site.posts
+    button(tab, "Send what is ticked").click()
+    reaches(tab, "Done")
+    assert site.posts == ["/book"]

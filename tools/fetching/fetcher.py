@@ -72,7 +72,7 @@ class Fetcher:
         """Raise what the guard or robots.txt would, without sending it."""
         deadline = Deadline(seconds)
         with _failures_in_words(deadline):
-            route = await self.guard.route(ask.url, ask.trusted)
+            route = await self.guard.route(ask.url, ask.trusted, is_document=ask.is_document)
             await check_robots(ask, route.by_permission, partial(self._follow, self._in_turn, deadline), deadline)
 
     async def _follow(self, hop: Hop, deadline: Deadline, ask: Ask, *, follow: bool = True) -> Reply:

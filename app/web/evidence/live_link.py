@@ -22,7 +22,8 @@ def live_link(quote: Passage) -> str:
         return f"{address}#page={number}"
     if (time := page.time_at(quote.start)) is not None:
         return f"{address}#t={int(time)}"
-    if page.read_by or page.recognised or not (directive := _text_directive(quote)):
+    # The result of a form has a directive already, and its address opens only the empty form.
+    if page.read_by or page.recognised or ":~:" in fragment or not (directive := _text_directive(quote)):
         return page.url
     return f"{address}#{fragment}:~:text={directive}"
 
