@@ -187,6 +187,13 @@ def test_which_lines_strike_text_out(drawing, entries, expected):
     assert text_of(pdf_of(f"{drawing} {written('30')}", page_entries=entries)) == expected
 
 
+def test_a_letter_that_is_drawn_late_fills_its_gap_but_a_close_cell_stays_apart():
+    late = written("Vi") + written("t", 87) + written("Next", y=700) + written("e", 81, font="Courier")
+    assert text_of(pdf_of(late)) == "Viet Next"
+    cells = written("Cash") + written("held", y=708) + written("Net", 96.2) + written("sum", 96.2, 708)
+    assert "CashNet" not in text_of(pdf_of(cells))
+
+
 def test_a_sum_under_a_rule_is_no_fraction():
     rows = written("Fees") + written("120", 300) + written("Total", y=706) + written("450", 300, 706)
     assert "/" not in text_of(pdf_of(f"{rows} 300 716.5 17 0.5 re f"))

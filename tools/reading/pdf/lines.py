@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from ....core.text import well_formed
@@ -66,7 +66,7 @@ def _rejoined(lines: list[Pieces]) -> list[Pieces]:
         if whole and _goes_on_after_formula(whole[-1][-1], line[0]):
             whole[-1] += line
         elif whole and _is_next_on_line(before := whole[-1][-1], line[0]):
-            line[0].is_spaced = line[0].left - before.right > before.height / 6
+            line[0].is_spaced = line[0].left - before.right > before.height / 8
             whole[-1] += line
         else:
             whole.append(line)
@@ -115,8 +115,15 @@ def _fits_into(line: Pieces, host: Pieces) -> bool:
     """Tell whether the line begins or ends next to a word of the host, and covers none."""
     if len(line) * len(host) > MAX_FITTED_PAIRS:
         return False
-    gaps = [max(piece.left - other.right, other.left - piece.right) for piece in line for other in host]
-    return -0.15 * line[0].size < min(gaps) < 0.4 * line[0].size
+    piece, other = min(product(line, host), key=lambda pair: _gap(*pair))
+    if not -0.15 * piece.size < _gap(piece, other) < 0.4 * piece.size:
+        return False
+    # In one font, what only follows the host is rather the next cell of a tight table.
+    return host[0].left < piece.left < host[-1].left or piece.font != other.font or piece.is_built or other.is_built
+
+
+def _gap(piece: Piece, other: Piece) -> float:
+    return max(piece.left - other.right, other.left - piece.right)
 
 
 def _merged(line: Pieces, host: Pieces) -> Pieces:
