@@ -53,7 +53,8 @@ def test_english_and_chinese_are_read_however_the_page_lies(degrees):
 
 
 def test_raised_and_struck_characters_keep_their_meaning():
-    markup = "It holds 10#super(typographic: false, size: 0.8em)[12] litres.\n\nThe toll is #strike[300] 450, or #underline[77]."
+    markup = "It holds 10#super(typographic: false, size: 0.8em)[12] litres.\n\n"
+    markup += "The toll is #strike[300] 450, or #underline[77]."
     assert read(saved(picture(markup), "PNG")).text == "It holds 10^12 litres.\nThe toll is ~~300~~ 450, or 77."
 
 

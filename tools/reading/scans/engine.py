@@ -64,7 +64,7 @@ def _find(image: Image.Image) -> Points:
     quads = _engine()(bordered, use_det=True, use_cls=False, use_rec=False).boxes
     if quads is None:
         return np.empty((0, 4, 2))
-    return (np.asarray(quads, float) - BORDER_PIXELS) / scale
+    return np.asarray((quads - BORDER_PIXELS) / scale, float)
 
 
 def _slope(quads: Points) -> float:

@@ -50,7 +50,7 @@ def as_written(crop: Image.Image, letters: Sequence[Letter]) -> str:
         return "".join(letter.text for letter in letters)
     own = [min(glyphs, key=lambda glyph: glyph.distance_to(letter.middle)) for letter in letters]
     placed = {place: own[place] for place, letter in enumerate(letters) if letter.text[-1].isalnum()}
-    size = float(np.quantile([glyph.height for glyph in placed.values()] or [crop.height / 2], 0.8))
+    size = float(np.quantile([glyph.height for glyph in placed.values()] or [crop.height // 2], 0.8))
 
     unknown = [glyph for glyph in glyphs if _is_unknown(glyph, letters, size)]
     if _width(unknown) > MAX_UNKNOWN_SHARE * _width(glyphs):
