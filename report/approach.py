@@ -40,6 +40,7 @@ class PlainApproach(Approach):
         passages = await with_retrieved(context, evidence, heading, instructions, section_bytes(context))
         later = [heading_of(item) for item in unwritten(context.transcript.plan, context.sections, heading)]
         task = {"heading": heading, "later": later, "words": words, "may_decline": may_decline}
+        task["has_remarks"] = bool(context.transcript.remarks)
         reply, shown = await _ask(context, "section", passages, instructions, task)
         if not reply:
             return Draft([])

@@ -76,6 +76,7 @@ async def test_a_remark_reaches_the_writer_of_the_next_section(settings, ferries
     heard = ["Write for children" in prompt_of(body) for body in ferries.aux_requests["section"]]
     assert heard == [False, True, True] and "Write for children" in prompt_of(ferries.requests[-1])
     assert "Write for children" in prompt_of(ferries.aux_requests["summary"][0])
+    assert "asked to leave it out" in prompt_of(ferries.aux_requests["section"][-1])  # It is the plan's last section.
 
 
 async def test_a_remark_outlasts_the_thoughts_around_it(settings, model, web):
