@@ -36,11 +36,11 @@ class Progress(logging.Handler):
             self._said.add(text)
             self.line(text, style)
 
-    def hold(self) -> None:
+    def hold_back(self) -> None:
         """Keep events and notices back while the user types."""
         self._held = []
 
-    def release(self) -> None:
+    def catch_up(self) -> None:
         held = self._held or []
         self._held = None
         for show in held:

@@ -55,7 +55,7 @@ class Listener:
                 await self._take(line)
             else:
                 self._progress.line(PROMPT, "bold")
-                self._progress.hold()
+                self._progress.hold_back()
                 self._at_rest.clear()
             self._lines.task_done()
         await self._take("")
@@ -73,7 +73,7 @@ class Listener:
                 self._progress.line("The remark waits for the model's next turn.", "dim")
         except WebThinkerError as error:
             self._progress.line(f"The remark was not sent. {error}", "yellow")
-        self._progress.release()
+        self._progress.catch_up()
         self._at_rest.set()
 
 
@@ -95,4 +95,4 @@ async def listening(progress: Progress, send: Callable[[str], Awaitable[None]]) 
     finally:
         loop.remove_reader(sys.stdin.fileno())
         taking.cancel()
-        progress.release()
+        progress.catch_up()

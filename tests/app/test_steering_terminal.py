@@ -1,5 +1,6 @@
 """Steering from a real terminal, and the commands for a report's versions."""
 
+import logging
 import os
 import sys
 import threading
@@ -11,6 +12,7 @@ from support.processes import Fork, eventually
 from support.reports import TOPIC, sections_of
 from support.servers import Reply, draft, edit, judge, prompt_of, search
 from support.steering import WHICH, clarify
+from webthinker.app.progress import Progress
 
 needs_pty = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminal")
 ANSWER = "Answer: 1874 [1]"
@@ -122,3 +124,16 @@ def test_a_section_is_edited_and_its_versions_are_compared(cli, flags, ferries, 
     assert kinds[-2:] == [("added", "Fares"), ("removed", "Speed")]
     assert cli("versions", "r", 1, "--restore").out.startswith(first.rstrip())
     assert cli("versions", "r", 9).status == 2
+
+
+def test_notices_are_held_back_while_the_user_types_and_come_from_any_thread(capsys):
+    progress = Progress()
+    progress.handle(logging.makeLogRecord({"msg": "first", "levelno": logging.INFO}))
+    progress.hold_back()
+    record = logging.makeLogRecord({"msg": "second", "levelno": logging.INFO})
+    other = threading.Thread(target=progress.handle, args=(record,), daemon=True)
+    other.start()
+    other.join(60)
+    assert not other.is_alive() and capsys.readouterr().err == "first\n"
+    progress.catch_up()
+    assert capsys.readouterr().err == "second\n"
