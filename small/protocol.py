@@ -65,7 +65,7 @@ class NarrowOffer(Offer):
 def narrow(context: Context, offer: Offer) -> NarrowOffer:
     """This blocks while it loads pages."""
     transcript = context.transcript
-    question = transcript.question["text"]
+    question = transcript.request
     searched = bool(transcript.outcomes)
     fresh: set[int] = set()
     spent = []
