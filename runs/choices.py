@@ -6,10 +6,10 @@ from pathlib import PurePath
 from typing import Any
 
 from ..core.effort import EFFORTS
+from ..core.errors import UsageError
 from ..core.model_names import REPOSITORY, provider_of
 from ..core.settings import EffortName, Settings, overlaid
 from ..models.profiles import DEFAULT_MODEL
-from ..tools.collections.errors import Refusal
 from ..tools.collections.store import Collections
 from ..tools.engines.choosing import engine_names
 from .record import stored_values
@@ -34,13 +34,13 @@ class Choices:
         for collection_id in self.collections:
             Collections(server.folder).get(collection_id)
         if self.web and not engine_names(server):
-            raise Refusal("noWeb", "This server does not search the web. Start it with --search to allow that.")
+            raise UsageError("This server does not search the web. Start it with --search to allow that.")
         if self.effort and self.effort not in offered_efforts(server):
-            raise Refusal("notOffered", f"This server allows no more effort than {server.effort}. Choose less.")
+            raise UsageError(f"This server allows no more effort than {server.effort}. Choose less.")
         if self.model and self.model not in offered_models(server):
-            raise Refusal("notOffered", "This server was not given that model. Choose another.")
+            raise UsageError("This server was not given that model. Choose another.")
         if not (self.web or self.collections or (self.corpus and server.corpus)):
-            raise Refusal("noSource", "Choose the web or a collection to search.")
+            raise UsageError("Choose the web or a collection to search.")
 
     def settings_on(self, server: Settings) -> dict[str, Any]:
         """The settings that differ from the server's. None takes one of the server's away."""
@@ -61,13 +61,19 @@ class Choices:
             return values | {"search": tuple(engines), "search_url": server.search_url}
         return values | {"search": ("local",), "search_url": None}
 
+    def _parsed(self) -> Settings:
+        """The settings' own errors name flags, which a client has not typed."""
+        try:
+            sites = Settings(include_domain=tuple(self.sites), exclude_domain=tuple(self.excluded_sites))
+        except UsageError:
+            raise UsageError("Name each site by its domain, such as example.org or gov.") from None
+        try:
+            return replace(sites, since=self.since.strip() or None, until=self.until.strip() or None)
+        except UsageError:
+            raise UsageError("Write dates as 2025, 2025-03 or 2025-03-04, and the earlier one first.") from None
+
     def _scope(self, server: Settings) -> dict[str, Any]:
-        asked = Settings(
-            include_domain=tuple(self.sites),
-            exclude_domain=tuple(self.excluded_sites),
-            since=self.since or None,
-            until=self.until or None,
-        )
+        asked = self._parsed()
         values: dict[str, Any] = {}
         if asked.include_domain:
             values["include_domain"] = _common_sites(asked.include_domain, server.include_domain)
@@ -80,7 +86,7 @@ class Choices:
         first = values.get("since", server.since)
         last = values.get("until", server.until)
         if first and last and first > last:
-            raise Refusal("outsideDates", "This server reads nothing of those dates. Choose others.")
+            raise UsageError("This server reads nothing of those dates. Choose others.")
         return values
 
 
@@ -92,7 +98,7 @@ def _common_sites(asked: Sequence[str], allowed: Sequence[str]) -> tuple[str, ..
     for site in asked:
         overlaps = [max(site, each, key=len) for each in allowed if _covers(site, each) or _covers(each, site)]
         if not overlaps:
-            raise Refusal("outsideSites", f"This server reads only {', '.join(allowed)}. Leave out {site}.")
+            raise UsageError(f"This server reads only {', '.join(allowed)}. Leave out {site}.")
         common += overlaps
     return tuple(common)
 

@@ -9,19 +9,31 @@ from ...core.errors import UsageError, WebThinkerError
 from ...core.text import well_formed
 from ...runs.errors import IdTaken, NoSuchRun, NotNow, TooManyRuns
 from ...runs.hosting import Host
+from ...tools.collections.errors import Busy, Missing, NameTaken, TooLarge
+from ..web.collection_routes import collection_routes
 from ..web.evidence.routes import evidence_routes
+from ..web.indexing import Indexer
 from ..web.routes import page_routes
 from .guard import Access, Guard, refusal
 from .research import add_research_routes
 
-STATUSES = {NoSuchRun: 404, IdTaken: 409, NotNow: 409, TooManyRuns: 429, UsageError: 422, WebThinkerError: 500}
+STATUSES = {
+    **dict.fromkeys((NoSuchRun, Missing), 404),
+    **dict.fromkeys((IdTaken, NotNow, NameTaken), 409),
+    TooLarge: 413,
+    Busy: 423,
+    TooManyRuns: 429,
+    UsageError: 422,
+    WebThinkerError: 500,
+}
 
 
-def application(host: Host, access: Access) -> FastAPI:
+def application(host: Host, access: Access, indexer: Indexer) -> FastAPI:
     # FastAPI's two pages of docs load their scripts from another site.
     app = FastAPI(title="WebThinker", version=version("webthinker"), docs_url=None, redoc_url=None)
-    app.include_router(page_routes(host))
     app.include_router(evidence_routes(host))
+    app.include_router(page_routes(host, has_token=bool(access.token)))
+    app.include_router(collection_routes(host, indexer))
     add_research_routes(app, host)
     app.add_exception_handler(WebThinkerError, _refused)
     app.add_exception_handler(RequestValidationError, _invalid)

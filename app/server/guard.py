@@ -3,6 +3,7 @@
 import hmac
 import ipaddress
 import os
+import re
 import socket
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -18,6 +19,8 @@ TOKEN_VARIABLE = "WEBTHINKER_TOKEN"
 MIN_TOKEN_CHARS = 8
 MAX_BODY_BYTES = 4_000_000
 SIGN_IN = "/page/sign-in"
+SIGN_OUT = "/page/sign-out"
+UPLOAD = re.compile(r"/page/collections/\w+/files")
 COOKIE_SECONDS = 30 * 86400
 HEADERS = [(b"x-content-type-options", b"nosniff"), (b"x-frame-options", b"DENY"), (b"referrer-policy", b"same-origin")]
 
@@ -111,9 +114,11 @@ class Guard:
         request = Request(scope, receive)
         if response := self._intercept(request):
             return await response(scope, receive, send_with_headers)
+        if request.method == "PUT" and UPLOAD.fullmatch(scope["path"]):
+            return await self.app(scope, receive, send_with_headers)  # Its route streams it, within its own limit.
         body = await _body(request)
         if body is None:
-            detail = f"A request may have {MAX_BODY_BYTES // 10**6} MB. Put long texts in the server's --corpus."
+            detail = f"A request may have {MAX_BODY_BYTES // 10**6} MB. Put long texts in a collection or the --corpus."
             return await refusal(413, detail)(scope, receive, send_with_headers)
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
@@ -136,6 +141,10 @@ class Guard:
         # The page's own files hold no data, and are what asks for the token.
         if request.method in ("GET", "HEAD") and (path == "/" or path.startswith("/static/")):
             return None
+        if (request.method, path) == ("POST", SIGN_OUT):
+            response = Response(status_code=204)
+            response.delete_cookie(self.access.cookie[0], httponly=True, samesite="strict")
+            return response
         if not self.access.admits(request):
             detail = f"Send the server's {TOKEN_VARIABLE} as `Authorization: Bearer …`, or sign in on its page."
             return refusal(401, detail, WWW_Authenticate="Bearer")

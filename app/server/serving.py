@@ -11,6 +11,7 @@ from ...core.errors import UsageError
 from ...core.settings import Settings
 from ...runs.hosting import Host, hosting
 from ..base import wait_for
+from ..web.indexing import Indexer
 from .application import application
 from .guard import Access
 
@@ -21,9 +22,10 @@ OPEN_FILES = 10_000
 
 
 class Server(uvicorn.Server):
-    def __init__(self, host: Host, access: Access) -> None:
+    def __init__(self, host: Host, access: Access, indexer: Indexer) -> None:
+        app = application(host, access, indexer)
         config = uvicorn.Config(
-            application(host, access), log_level="warning", ws="none", lifespan="off", timeout_graceful_shutdown=5
+            app, log_level="warning", ws="none", lifespan="off", timeout_graceful_shutdown=5
         )
         super().__init__(config)
         self._host = host
@@ -43,8 +45,9 @@ def serve(settings: Settings) -> None:
 
 
 async def _serve(settings: Settings, access: Access, listener: socket.socket) -> None:
-    async with hosting(settings) as host:
-        server = Server(host, access)
+    indexer = Indexer(settings)
+    async with hosting(settings) as host, indexer.running():
+        server = Server(host, access, indexer)
         address, port, *_ = listener.getsockname()
         await host.take_up_interrupted()
         shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)

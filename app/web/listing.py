@@ -11,17 +11,23 @@ async def runs_elsewhere(host: Host, record: Record) -> bool:
     return await host.runs.status_of(record) == "running" and not host.live(record.run_id)
 
 
+def shown_question(record: Record) -> str:
+    return one_line(record.question)[:SHOWN_CHARS]
+
+
 async def listed_runs(host: Host) -> list[dict[str, str]]:
+    """The one that was last worked on comes first."""
+    records = sorted(await host.runs.records(), key=lambda record: record.last_active, reverse=True)
     return [
         {
             "id": record.run_id,
-            "question": one_line(record.question)[:SHOWN_CHARS],
+            "question": shown_question(record),
             "mode": record.mode,
             "state": await _state(host, record),
             "created": record.created,
             "updated": record.updated,
         }
-        for record in await host.runs.records()
+        for record in records
     ]
 
 

@@ -7,28 +7,44 @@ from contextlib import aclosing
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Response
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import Field, StringConstraints
 from sse_starlette import EventSourceResponse
 
 from ...agent.plans import MAX_SECTIONS, plan_text
 from ...agent.question import MAX_QUESTION_CHARS
 from ...core.errors import WebThinkerError
+from ...core.settings import EffortName
 from ...core.transcript import Transcript
+from ...runs.choices import Choices
 from ...runs.errors import NotNow
 from ...runs.hosting import Host
 from ..text import exportable, one_line
 from .assets import asset
 from .downloads import Format, download
+from .forms import PRIVATE, Form, private_json
 from .listing import listed_runs
+from .offer import offer
+from .searching import Finder
+from .thread import answer_to
 from .watching import Watcher
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Line = Annotated[Text, StringConstraints(max_length=400)]
-PRIVATE = {"Cache-Control": "no-store"}
+Names = Annotated[list[Annotated[str, StringConstraints(max_length=300)]], Field(max_length=1000)]
 
 
-class Form(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+class Chosen(Form):
+    """The fields of `Choices`."""
+
+    web: bool
+    corpus: bool = False
+    collections: Names = []
+    sites: Names = []
+    excluded_sites: Names = []
+    since: str = Field("", max_length=40)
+    until: str = Field("", max_length=40)
+    effort: EffortName | None = None
+    model: str = ""
 
 
 class Question(Form):
@@ -37,6 +53,7 @@ class Question(Form):
     review_plan: bool = True
     words: int | None = Field(None, gt=0)
     language: Literal["English", "Simplified Chinese", "Traditional Chinese"] | None = None
+    choices: Chosen | None = None
 
 
 class PlanReply(Form):
@@ -53,12 +70,17 @@ class Approval(Form):
     ask_again: bool = True
 
 
+class Search(Form):
+    query: Line
+
+
 class FollowUp(Form):
     question: Text
 
 
-def page_routes(host: Host) -> APIRouter:
+def page_routes(host: Host, has_token: bool) -> APIRouter:
     router = APIRouter(include_in_schema=False)
+    finder = Finder(host)
 
     @router.api_route("/", methods=["GET", "HEAD"])
     def page() -> Response:
@@ -68,13 +90,23 @@ def page_routes(host: Host) -> APIRouter:
 
     @router.get("/page/runs")
     async def runs() -> Response:
-        return Response(json.dumps(await listed_runs(host)), headers=PRIVATE, media_type="application/json")
+        return private_json(await listed_runs(host))
+
+    @router.get("/page/offer")
+    def offered() -> Response:
+        return private_json(offer(host.settings, has_token))
+
+    @router.post("/page/search")
+    async def search(wanted: Search) -> Response:
+        return private_json(await finder.find(wanted.query))
 
     @router.post("/page/runs")
     async def begin(asked: Question) -> dict[str, str]:
         options = {}
         if asked.mode == "report":
-            options = asked.model_dump(exclude={"question", "mode"})
+            options = asked.model_dump(exclude={"question", "mode", "choices"})
+        if asked.choices:
+            options["choices"] = Choices(**asked.choices.model_dump())
         live = await host.begin(asked.question, asked.mode, attended=True, **options)
         return {"id": live.run_id}
 
@@ -113,9 +145,12 @@ def page_routes(host: Host) -> APIRouter:
     router.add_api_route("/page/runs/{run_id}", host.delete, methods=["DELETE"], status_code=204)
 
     @router.get("/page/runs/{run_id}/export/{suffix}")
-    async def export(run_id: str, suffix: Format) -> Response:
+    async def export(run_id: str, suffix: Format, answer: int | None = None) -> Response:
         stored = await host.runs.read(await host.runs.open(run_id))
-        response = await asyncio.to_thread(download, *exportable(stored), suffix)
+        wanted = exportable(stored)
+        if answer is not None:
+            wanted = await asyncio.to_thread(answer_to, stored, answer)
+        response = await asyncio.to_thread(download, *wanted, suffix)
         response.headers.update(PRIVATE)
         return response
 

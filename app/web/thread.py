@@ -2,11 +2,15 @@
 
 from typing import Any, cast
 
+from ...agent.budget import LIMITS
 from ...core.entries import Entry
 from ...core.phrases import in_every_script
-from ...core.state import Result
+from ...core.state import Result, completed
 from ...core.transcript import Transcript
+from ...runs.errors import NotNow
 from ...runs.running import Stored
+from ..export.answer import answer_as_report
+from .headline import headline_of
 from .prose import answer_view
 
 
@@ -35,4 +39,22 @@ def _exchange(stored: Stored, entries: list[Entry]) -> dict[str, Any]:
     outcome = "answered"
     if result["answer"] in in_every_script("nothing") + in_every_script("no section"):
         outcome = "nothing"
-    return exchange | {"outcome": outcome, "answer": answer_view(result)}
+    return exchange | {"outcome": outcome, "answer": answer_view(result, headline_of(result, transcript.last_turn[1]))}
+
+
+def answer_to(stored: Stored, number: int) -> tuple[Result, str]:
+    """Return the answer to a question, counted from 0, as a report of its own, with the question."""
+    entries = stored.transcript
+    asked = [index for index, entry in enumerate(entries) if entry["kind"] == "question"]
+    if 0 <= number < len(asked):
+        transcript = Transcript(entries[: [*asked, len(entries)][number + 1]])
+        last = transcript.entries[-1]
+        if last["kind"] == "ending" and "answered" in last:
+            turn = transcript.last_turn[1]
+            result = completed(cast(Result, {**stored.result, **last["answered"], "status": "done"}))
+            if turn.get("closing") in LIMITS or turn.get("cut_off"):
+                result["status"] = "budget"
+            if not headline_of(result, turn):
+                result["answer"] = ""
+            return answer_as_report(result, transcript.question["text"]), transcript.question["text"]
+    raise NotNow(f"Run {stored.record.run_id} has no such answer. Reload the page to see where it stands.")

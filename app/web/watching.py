@@ -6,14 +6,20 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Any
 
+from ...core.entries import Usage
 from ...core.evidence import Page
-from ...core.transcript import Transcript
+from ...core.transcript import Transcript, sum_usage, total_usage
 from ...report.history import can_undo
+from ...runs.exploring import unfinished_explorations
 from ...runs.hosting import Host
 from ...runs.live import Live
 from ...runs.running import Event, Stored
 from ..export.words import chinese_variant
+from .formatting import Formatter
 from .listing import runs_elsewhere
+from .meter import seconds_used
+from .numbering import source_numbers
+from .offer import chosen_for
 from .prose import report_view
 from .thread import exchanges
 from .trace import LiveRows, Row, page_hashes, stored_rows
@@ -32,6 +38,7 @@ class Watcher:
         self._pages: dict[str, Page] = {}
         self._view: View = {"writing": "", "notice": "", "warnings": []}
         self._trace = LiveRows([])
+        self._formatter = Formatter()
         self._sent: View = {}
         self._sent_rows: list[Row] = []
 
@@ -45,13 +52,13 @@ class Watcher:
         while True:
             if live := self._host.live(self._run_id):
                 self._view["state"] = "running"
-                yield self._change()
+                yield await asyncio.to_thread(self._change)
                 async with aclosing(_batches(live)) as batches:
                     async for batch in batches:
                         await self._take(batch)
-                        yield self._change()
+                        yield await asyncio.to_thread(self._change)
             elif self._view["state"] != "running":
-                yield self._change()
+                yield await asyncio.to_thread(self._change)
                 if self._view["state"] != "elsewhere":
                     return
                 await asyncio.sleep(SECONDS_BETWEEN_LOOKS)
@@ -67,10 +74,20 @@ class Watcher:
         elif await runs_elsewhere(host, record):
             busy = "elsewhere"
         stored = await host.runs.read(record)
-        self._pages |= await host.runs.store.get(set(page_hashes(stored.transcript)) - self._pages.keys())
+        explorations = []
+        if not stored.finished:
+            explorations = await unfinished_explorations(host.runs.archive, record, before_this_start=busy == "running")
+        explored = [entry for exploration in explorations for entry in exploration]
+        self._pages |= await host.runs.store.get(set(page_hashes([*stored.transcript, *explored])) - self._pages.keys())
         state = busy or _state_at_rest(stored)
         self._view |= await asyncio.to_thread(_stored_view, stored) | {"state": state, "writing": "", "notice": ""}
-        self._trace = LiveRows(await asyncio.to_thread(stored_rows, stored.transcript[:entries], self._pages))
+        self._view["seconds"] = seconds_used(stored, is_at_work=bool(busy))
+        self._view["usage"] = total_usage([*stored.transcript[:entries], *explored])
+        self._view["chosen"] = await asyncio.to_thread(chosen_for, record, host.settings)
+        sources = source_numbers(stored.transcript, stored.report["sources"])
+        self._trace = LiveRows(await asyncio.to_thread(stored_rows, stored.transcript[:entries], self._pages, sources))
+        for exploration in explorations:
+            self._trace.add_explorer(exploration, self._pages)
 
     async def _take(self, batch: list[Event]) -> None:
         warned = [event["text"] for event in batch if event.get("warning")]
@@ -85,6 +102,9 @@ class Watcher:
                     self._view["notice"] = event["text"]
                 continue
             self._view["notice"] = ""
+            used: Usage | None = event.get("turn", {}).get("usage")
+            if used:  # An explorer's turns are stored only when it ends.
+                self._view["usage"] = sum_usage([self._view["usage"], used])
             if event["event"] == "writing":
                 self._view["writing"] += event["text"]
             else:
@@ -92,13 +112,14 @@ class Watcher:
 
     def _change(self) -> View:
         """Return the parts of the view and the rows of the trace that differ from those last sent."""
-        view = self._view | {"writing": PASSAGE_MARKS.sub("", self._view["writing"]).strip()}
+        view = self._view | {"writing": self._formatter.text(PASSAGE_MARKS.sub("", self._view["writing"]).strip())}
         rows = self._trace.rows
         parts = {name: part for name, part in view.items() if name not in self._sent or part != self._sent[name]}
         changed = {place: row for place, row in enumerate(rows) if self._sent_rows[place : place + 1] != [row]}
+        formatted = {place: self._formatter.row(row) for place, row in changed.items()}
         self._sent = view
         self._sent_rows = rows
-        return {"parts": parts, "rows": changed, "length": len(rows)}
+        return {"parts": parts, "rows": formatted, "length": len(rows)}
 
 
 def _state_at_rest(stored: Stored) -> str:
@@ -120,7 +141,6 @@ def _stored_view(stored: Stored) -> View:
         "updated": record.updated,
         "error": record.error,
         "chinese": chinese_variant(record.question, stored.report["report"]),
-        "usage": stored.result["usage"],
         "plan": plan and {"title": plan["title"], "sections": plan["sections"], "comments": plan["comments"]},
         "toApprove": stored.to_approve,
         "answered": any(entry["kind"] == "ending" for entry in stored.transcript),

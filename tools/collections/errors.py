@@ -1,21 +1,19 @@
-"""Why a collection or one of its files is refused. The page words each `code` in its own languages."""
+"""Why a collection or one of its files is refused. A server has a status for each."""
 
-from ...core.errors import UsageError
-
-
-class Refusal(UsageError):
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
+from ...core.errors import UsageError, WebThinkerError
 
 
-class Missing(Refusal):
+class Missing(UsageError):
     pass
 
 
-class NameTaken(Refusal):
+class NameTaken(UsageError):
     pass
 
 
-class TooLarge(Refusal):
+class TooLarge(UsageError):
+    pass
+
+
+class Busy(WebThinkerError):
     pass

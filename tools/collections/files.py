@@ -11,6 +11,7 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
+from ...core.errors import UsageError
 from .errors import Missing, NameTaken, TooLarge
 from .names import folded, numbered, stored_path
 from .store import Collection, Collections, storage_error
@@ -37,11 +38,11 @@ class Upload:
         self._path = stored_path(name)
         self._bytes = 0
         with collections.changing():
-            self._collection = collections.get(collection_id)
-            self._free = shutil.disk_usage(self._collection.folder).free
+            self.collection = collections.get(collection_id)
+            self._free = shutil.disk_usage(self.collection.folder).free
             self._check_size(declared_bytes)
-            self._collection.incoming.mkdir(mode=0o700, exist_ok=True)
-            self._partial = self._collection.incoming / secrets.token_hex(8)
+            self.collection.incoming.mkdir(mode=0o700, exist_ok=True)
+            self._partial = self.collection.incoming / secrets.token_hex(8)
             self._partial.touch(mode=0o600)
             self._file = self._partial.open("wb")
 
@@ -61,7 +62,7 @@ class Upload:
         except OSError as error:
             raise storage_error(error) from error
         with self._collections.changing():
-            root = self._collections.get(self._collection.id).files  # It may have been deleted meanwhile.
+            root = self._collections.get(self.collection.id).files  # It may have been deleted meanwhile.
             return self._place(root, on_clash)
 
     def close(self) -> None:
@@ -71,9 +72,9 @@ class Upload:
 
     def _check_size(self, size: int) -> None:
         if size > MAX_UPLOAD_BYTES:
-            raise TooLarge("tooLarge", f"A file may have {MAX_UPLOAD_BYTES // 10**6:,} MB. Split it.")
+            raise TooLarge(f"A file may have {MAX_UPLOAD_BYTES // 10**6:,} MB. Split it.")
         if size > self._free - RESERVED_BYTES:
-            raise TooLarge("diskFull", "The server's disk has no room for this file. Delete something there.")
+            raise TooLarge("The server's disk has no room for this file. Delete something there.")
 
     def _place(self, root: Path, on_clash: OnClash) -> Added:
         target = _as_on_disk(root, self._path)
@@ -86,10 +87,10 @@ class Upload:
                 self._partial.replace(target)
                 return Added(shown, "replaced")
             if on_clash != "keep":
-                raise NameTaken("fileTaken", f"The collection has another {shown}. Replace it, or keep both.")
+                raise NameTaken(f"The collection has another {shown}. Replace it, or keep both.")
             target = _as_on_disk(root, numbered(self._path, next(numbers)))
         if sum(len(names) for _, _, names in os.walk(root)) >= MAX_FILES:
-            raise TooLarge("tooManyFiles", f"A collection holds {MAX_FILES:,} files. Begin another.")
+            raise TooLarge(f"A collection holds {MAX_FILES:,} files. Begin another.")
         for folder in reversed(target.relative_to(root).parents):
             (root / folder).mkdir(mode=0o700, exist_ok=True)
         self._partial.replace(target)
@@ -102,7 +103,7 @@ def _as_on_disk(root: Path, path: PurePosixPath) -> Path:
     for part in path.parts:
         if place.is_file():
             shown = place.relative_to(root).as_posix()
-            raise NameTaken("notAFolder", f"{shown} is a file in the collection. Rename the folder of that name.")
+            raise UsageError(f"{shown} is a file in the collection. Rename the folder of that name.")
         if place.is_dir():
             wanted = folded(part)
             part = next((name for name in os.listdir(place) if folded(name) == wanted), part)  # noqa: PTH208 - it is quicker
@@ -123,7 +124,7 @@ def files_of(collection: Collection) -> dict[str, Path]:
 def files_named(collection: Collection, paths: Sequence[str]) -> list[Path]:
     present = files_of(collection)
     if not present.keys() >= set(paths):
-        raise Missing("noFile", "The collection has no such file. It may have been deleted.")
+        raise Missing("The collection has no such file. It may have been deleted.")
     return [present[path] for path in paths]
 
 

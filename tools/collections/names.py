@@ -5,8 +5,8 @@ import re
 import unicodedata
 from pathlib import PurePosixPath
 
+from ...core.errors import UsageError
 from ..engines.corpus_folder import is_ignored
-from .errors import Refusal
 
 MAX_NAME_CHARS = 80
 MAX_PART_BYTES = 200
@@ -28,7 +28,7 @@ def collection_name(given: str) -> str:
     """A collection's name begins the paths that the model and the reader see, so it has no slash."""
     name = unicodedata.normalize("NFC", " ".join(given.split()))
     if not name.strip(". ") or len(name) > MAX_NAME_CHARS or re.search(r"[/\\]", name) or not name.isprintable():
-        raise Refusal("badName", f"Give the collection a name of up to {MAX_NAME_CHARS} characters, with no slash.")
+        raise UsageError(f"Give the collection a name of up to {MAX_NAME_CHARS} characters, with no slash.")
     return name
 
 
@@ -37,12 +37,12 @@ def stored_path(given: str) -> PurePosixPath:
     parts = unicodedata.normalize("NFC", given).replace("\\", "/").split("/")
     is_absolute = ntpath.isabs(given) or not parts[0]
     if is_absolute or any(not part.strip(". ") for part in parts):
-        raise Refusal("badPath", "A file's name must be a path inside the collection, such as 2024/budget.pdf.")
+        raise UsageError("A file's name must be a path inside the collection, such as 2024/budget.pdf.")
     path = PurePosixPath(*map(_fit, parts))
     if any(map(is_ignored, path.parts)):
-        raise Refusal("hidden", "Hidden and system files are never read. Rename the file if it is a document.")
+        raise UsageError("Hidden and system files are never read. Rename the file if it is a document.")
     if len(str(path).encode()) > MAX_PATH_BYTES:
-        raise Refusal("longPath", f"A file's path may have {MAX_PATH_BYTES} bytes. Add it without its folders.")
+        raise UsageError(f"A file's path may have {MAX_PATH_BYTES} bytes. Add it without its folders.")
     return path
 
 

@@ -73,7 +73,7 @@ class Collections:
             check_format(values["format"], FORMAT, f"Collection {collection_id}")
             return Collection(collection_id, values["name"], values["created"], record.parent)
         except FileNotFoundError:
-            raise Missing("noCollection", "There is no such collection. It may have been deleted.") from None
+            raise Missing("There is no such collection. It may have been deleted.") from None
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise StorageError(f"The {RECORD} of collection {collection_id} cannot be read. Restore it.") from error
 
@@ -88,7 +88,7 @@ class Collections:
         cure = "Make one in the page of `webthinker serve`."
         if present:
             cure = f"There are: {'; '.join(each.name for each in present)}."
-        raise Missing("noCollection", f"There is no collection {written!r}. {cure}")
+        raise Missing(f"There is no collection {written!r}. {cure}")
 
     def create(self, name: str) -> Collection:
         collection_id = secrets.token_hex(8)
@@ -96,7 +96,7 @@ class Collections:
         collection = Collection(collection_id, collection_name(name), created, self.folder / collection_id)
         with self.changing():
             if len(self.all()) >= MAX_COLLECTIONS:
-                raise TooLarge("tooManyCollections", f"A home holds {MAX_COLLECTIONS:,} collections. Delete one.")
+                raise TooLarge(f"A home holds {MAX_COLLECTIONS:,} collections. Delete one.")
             self._check_free(collection)
             make_private_folder(collection.files)
             _save(collection)
@@ -129,7 +129,7 @@ class Collections:
 
     def _check_free(self, collection: Collection) -> None:
         if any(folded(each.name) == folded(collection.name) and each.id != collection.id for each in self.all()):
-            raise NameTaken("nameTaken", f"There is already a collection {collection.name}. Choose another name.")
+            raise NameTaken(f"There is already a collection {collection.name}. Choose another name.")
 
 
 def storage_error(error: OSError) -> StorageError:

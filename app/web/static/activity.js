@@ -3,17 +3,29 @@
 import { byId, h, remembered, render } from "./dom.js";
 import { languageOf, words } from "./language.js";
 import { link, place } from "./links.js";
+import { translated } from "./messages.js";
+import { costOf } from "./meter.js";
+import { growingProse } from "./prose.js";
 import { isBusy } from "./watch.js";
 
 const NEAR_END = 48;
+const LONG_NOTE = 240;
 const pane = byId("activity");
 
-function shown({ title, url, path, pages, output }, chinese) {
+function shown({ title, url, path, pages, times, recognised, output, source }, chinese) {
   if (output !== undefined) return h("pre", {}, h("small", {}, words.output), h("samp", {}, output));
   const name = title || path || url;
+  const where = [path || place(url), pages && words.page(pages), times, recognised && words.recognised];
   return link(url,
+    source && h("span", { class: "source-number", title: words.sourceNumber(source) }, `${source}`),
     h("span", { lang: languageOf(name, chinese) }, name),
-    h("small", {}, [path || place(url), pages && words.page(pages)].filter(Boolean).join(" · ")));
+    h("small", {}, where.filter(Boolean).join(" · ")));
+}
+
+/** A long note is for the model, such as a list of further results. */
+function note(text, said) {
+  if (text.length <= LONG_NOTE) return said("p", text, { class: "note" });
+  return h("details", { class: "long-note" }, h("summary", {}, words.toldTheModel), said("p", text, { class: "note" }));
 }
 
 const row = remembered((data, chinese) => {
@@ -29,22 +41,18 @@ const row = remembered((data, chinese) => {
         Object.entries(data.details).map(([name, text]) => said("p", words.details[name](text), { class: "note" })),
         data.code && h("pre", {}, h("code", {}, data.code)),
         data.explored?.length > 0 &&
-          h("details", { open: true },
+          h("details", { class: "explorer", open: true },
             h("summary", {}, words.explorer),
             h("ol", { class: "trace" }, data.explored.map((inner) => row(inner, chinese)))),
         data.pages?.length > 0 &&
           h("ul", { class: "pages" }, data.pages.map((page) => h("li", {}, shown(page, chinese)))),
-        said("p", data.note, { class: "note" }));
+        note(translated(data.note ?? ""), said));
+    case "thought":
+      return h("li", { class: "thought", lang: languageOf(data.text, chinese) }, growingProse(data.body));
     default:
-      return h("li", { class: data.kind }, said("p", data.text));
+      return h("li", { class: data.kind }, said("p", data.kind === "fault" ? translated(data.text) : data.text));
   }
 });
-
-function costOf({ cost, unpriced_calls: unpriced }) {
-  if (cost === undefined) return "";
-  const dollars = `US$${cost.toFixed(cost < 1 ? 4 : 2)}`;
-  return ` · ${unpriced ? words.atLeast(dollars) : dollars}`;
-}
 
 export function showActivity(view, first) {
   const atEnd = pane.scrollHeight - pane.scrollTop - pane.clientHeight < NEAR_END;
@@ -54,9 +62,9 @@ export function showActivity(view, first) {
   const warnings = view.warnings.filter((warning) => !(view.error && warning.includes(view.error)));
   render(byId("trace"), view.trace.map((data) => row(data, view.chinese)));
   render(byId("activity-end"),
-    warnings.map((warning) => h("p", { class: "warning", lang: "en" }, warning)),
+    warnings.map((warning) => h("p", { class: "warning" }, translated(warning))),
     !view.trace.length && h("p", { class: "quiet" }, words.noActivity),
-    calls > 0 && h("small", {}, words.usage(calls, read + written) + costOf(view.usage)));
+    calls > 0 && h("small", {}, [words.usage(calls, read + written), costOf(view.usage)].filter(Boolean).join(" · ")));
   if (isBusy(view) && (first || (atEnd && !inUse))) pane.scrollTop = pane.scrollHeight;
 }
 

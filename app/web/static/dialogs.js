@@ -1,42 +1,42 @@
-// Exporting and deleting the open run, and signing in.
+// Deleting the open run, and signing in and out.
 
 import { currentRun, go } from "./address.js";
 import { byId } from "./dom.js";
-import { saveDraft } from "./drafts.js";
-import { clearProblem, onSubmit } from "./forms.js";
+import { forgetAllDrafts, forgetDraftsOf } from "./drafts.js";
+import { attempt, clearProblem, onSubmit } from "./forms.js";
 import { words } from "./language.js";
-import { Refusal, presence, request, runPath } from "./server.js";
+import { Refusal, post, presence, request, runPath } from "./server.js";
 
-const DOWNLOAD_MS = 60_000;
-
-for (const name of ["export", "delete"]) {
-  const dialog = byId(`${name}-dialog`);
-  byId(name).onclick = () => {
-    clearProblem(dialog);
-    dialog.showModal();
-  };
-  addEventListener("popstate", () => dialog.close());
-}
-
-onSubmit(byId("formats"), async (button) => {
-  const response = await request(runPath(currentRun(), `/export/${button.value}`));
-  const link = document.createElement("a");
-  link.download = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
-  link.href = URL.createObjectURL(await response.blob());
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), DOWNLOAD_MS);
-  byId("export-dialog").close();
+addEventListener("popstate", () => {
+  for (const dialog of document.querySelectorAll(".modal:not(#sign-in-dialog)")) dialog.close();
 });
 
-byId("keep").onclick = () => byId("delete-dialog").close();
+for (const button of document.querySelectorAll("[data-closes]")) button.onclick = () => button.closest("dialog").close();
+
+byId("delete").onclick = () => {
+  clearProblem(byId("delete-dialog"));
+  byId("delete-dialog").showModal();
+};
 
 onSubmit(byId("confirm-delete"), async () => {
   const id = currentRun();
   await request(runPath(id), { method: "DELETE" });
-  for (const draft of ["plan", "follow-up"]) saveDraft(`${draft} ${id}`, null);
+  forgetDraftsOf(id);
   byId("delete-dialog").close();
   go("/", { replace: true });
 });
+
+// The cookie is gone for every tab, and none may keep showing what it has loaded.
+const tabs = new BroadcastChannel("webthinker");
+tabs.onmessage = () => location.replace("/");
+
+byId("sign-out").onclick = ({ currentTarget }) =>
+  attempt(currentTarget, byId("no-runs"), async () => {
+    await post("/page/sign-out");
+    forgetAllDrafts();
+    tabs.postMessage("signed out");
+    location.replace("/");
+  });
 
 presence.addEventListener("locked", () => byId("sign-in-dialog").open || byId("sign-in-dialog").showModal());
 

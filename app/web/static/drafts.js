@@ -19,3 +19,20 @@ export function saveDraft(name, value) {
     console.warn("The draft cannot be stored, and will not survive a reload.", error);
   }
 }
+
+/** A draft of a run has the run's id as one of the words of its name. */
+export function forgetDraftsOf(runId) {
+  forget((name) => name.split(" ").slice(2).includes(runId));
+}
+
+export function forgetAllDrafts() {
+  forget(() => true);
+}
+
+function forget(isMeant) {
+  try {
+    for (const name of Object.keys(localStorage)) if (name.startsWith(PREFIX) && isMeant(name)) localStorage.removeItem(name);
+  } catch {
+    // A browser that refuses storage has kept nothing.
+  }
+}

@@ -1,10 +1,14 @@
 // The form that begins a run.
 
 import { addressOf, go } from "./address.js";
+import { endDraftCollection } from "./bringing.js";
+import { choicesToSend, clearLimits } from "./choices.js";
+import { refreshCollections } from "./collection-list.js";
 import { byId } from "./dom.js";
 import { loadDraft, saveDraft } from "./drafts.js";
 import { onEnter, onSubmit } from "./forms.js";
 import { words } from "./language.js";
+import { loadOffer } from "./offer.js";
 import { post } from "./server.js";
 
 const form = byId("ask");
@@ -38,15 +42,18 @@ form.addEventListener("input", keep);
 fields.question.onkeydown = onEnter(() => form.requestSubmit());
 
 onSubmit(form, async () => {
-  const asked = { question: fields.question.value, mode: fields.mode.value };
+  await Promise.all([loadOffer(), refreshCollections()]);
+  const asked = { question: fields.question.value, mode: fields.mode.value, choices: choicesToSend() };
   const options = {
     review_plan: fields.review.checked,
     words: fields.words.valueAsNumber || null,
     language: fields.language.value || null,
   };
   const { id } = await (await post("/page/runs", asked.mode === "report" ? { ...asked, ...options } : asked)).json();
-  form.reset();
-  fields.mode.value = asked.mode;
+  for (const name of ["question", "words", "language"]) fields[name].value = "";
+  fields.review.checked = true;
+  clearLimits();
+  endDraftCollection();
   keep();
   go(addressOf(id));
 });

@@ -6,7 +6,7 @@ const script = new Intl.Locale(preferred).maximize().script;
 const chineseLanguage = script === "Hant" ? "zh-Hant" : "zh-Hans";
 export const language = /^zh/i.test(preferred) ? chineseLanguage : "en";
 export const { words } = await import(`./words-${language}.js`);
-export const dayAndMonth = new Intl.DateTimeFormat(preferred, { month: "short", day: "numeric" });
+export const locale = preferred;
 
 export function translatePage() {
   document.documentElement.lang = language;

@@ -1,34 +1,76 @@
-// The list of past runs.
+// The list of past runs, and the search through all that they asked and wrote.
 
 import { addressOf, currentRun } from "./address.js";
 import { byId, h, render } from "./dom.js";
-import { dayAndMonth, languageOf, words } from "./language.js";
-import { Refusal, request } from "./server.js";
+import { languageOf, locale, words } from "./language.js";
+import { Refusal, post, request } from "./server.js";
 
 const AT_A_TIME = 50;
-const FEW = 6;
+const TYPING_MS = 150;
+const DAY_MS = 86_400_000;
 const filter = byId("filter");
+const timeOfDay = new Intl.DateTimeFormat(locale, { hour: "numeric", minute: "2-digit" });
 let runs = [];
 let most = AT_A_TIME;
 let latest = 0;
+/** The server's reply to the latest search, or null while there is none. */
+let search = null;
+let typing = 0;
 
-function entry({ id, question, mode, state, created }) {
+function dayOf(date) {
+  const midnight = (day) => new Date(day).setHours(0, 0, 0, 0);
+  const ago = Math.round((midnight(Date.now()) - midnight(date)) / DAY_MS);
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  return [words.today, words.yesterday][ago] ?? date.toLocaleDateString(locale, { year, month: "long", day: "numeric" });
+}
+
+const lastActive = ({ created, updated }) => new Date(updated || created);
+
+function entry(run) {
+  const { id, question, mode, state } = run;
+  const found = search?.found[id];
+  const href = addressOf(id) + (found ? `#${found.place}` : "");
   return h("li", { key: id },
-    h("a", { href: addressOf(id), "aria-current": id === currentRun() && "page" },
+    h("a", { href, "aria-current": id === currentRun() && "page" },
       h("span", { class: "question", lang: languageOf(question) }, question),
+      found &&
+        h("span", { class: "excerpt", lang: languageOf(found.pieces.join("")) },
+          found.pieces.map((piece, place) => (place % 2 ? h("mark", {}, piece) : piece))),
       h("small", {},
-        `${words[mode]} · ${dayAndMonth.format(new Date(created))}`,
+        h("span", {}, `${words[mode]} · `, h("time", { datetime: run.updated || run.created }, timeOfDay.format(lastActive(run)))),
         state !== "done" && h("span", { "data-state": state }, words.states[state]))));
 }
 
 export function showRuns() {
-  const wanted = filter.value.trim().toLowerCase().split(/\s+/);
-  const matching = runs.filter(({ question }) => wanted.every((word) => question.toLowerCase().includes(word)));
-  render(byId("runs"), matching.slice(0, most).map(entry));
-  filter.hidden = runs.length <= FEW && !filter.value;
+  const matching = search ? runs.filter(({ id }) => Object.hasOwn(search.found, id)) : runs;
+  const days = Map.groupBy(matching.slice(0, most), (run) => dayOf(lastActive(run)));
+  render(byId("runs"), [...days].map(([day, own]) => [h("li", { key: day, class: "day" }, day), own.map(entry)]));
+  filter.hidden = !runs.length && !filter.value;
   byId("more-runs").hidden = matching.length <= most;
-  byId("no-runs").hidden = matching.length > 0;
-  byId("no-runs").textContent = runs.length ? words.noMatch : words.noRuns;
+  let note = "";
+  if (search?.unread) note = words.stillSearching(search.unread);
+  else if (!matching.length) note = runs.length ? words.noMatch : words.noRuns;
+  render(byId("no-runs"), search?.problem ?? note);
+}
+
+/** The server reads the runs that it does not know yet a few at a time, so it is asked until it has read all. */
+async function find() {
+  const query = filter.value.trim();
+  let reply = null;
+  try {
+    if (query) reply = await (await post("/page/search", { query })).json();
+  } catch (error) {
+    reply = { found: {}, problem: error.message };
+  }
+  if (query !== filter.value.trim()) return;
+  search = reply;
+  showRuns();
+  if (search?.unread) findSoon();
+}
+
+function findSoon() {
+  clearTimeout(typing);
+  typing = setTimeout(find, TYPING_MS);
 }
 
 /** Null if the server did not give them, or if they have been asked for again since. */
@@ -37,6 +79,7 @@ export async function refreshRuns() {
   try {
     const listed = await (await request("/page/runs")).json();
     if (turn !== latest) return null;
+    if (search && (search.problem || JSON.stringify(listed) !== JSON.stringify(runs))) findSoon();
     runs = listed;
   } catch (error) {
     if (!(error instanceof Refusal)) console.warn("The list of runs was cut short.", error);
@@ -46,11 +89,11 @@ export async function refreshRuns() {
   return runs;
 }
 
-filter.oninput = showRuns;
+filter.oninput = findSoon;
 
 byId("more-runs").onclick = () => {
   const first = most;
   most += AT_A_TIME;
   showRuns();
-  byId("runs").children[first].firstChild.focus();
+  byId("runs").querySelectorAll("a")[first].focus();
 };

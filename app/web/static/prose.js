@@ -1,7 +1,9 @@
 // A report's or an answer's tree as elements.
 
+import { clock } from "./amounts.js";
 import { mark, sourceLine } from "./citation.js";
 import { h, mathml } from "./dom.js";
+import { words } from "./language.js";
 import { link } from "./links.js";
 
 const TAGS = {
@@ -16,7 +18,22 @@ const TAGS = {
   hr: "hr",
 };
 
-const plain = (node) => (node.text ?? "") + node.children.map(plain).join("");
+export const plain = (node) => (node.text ?? "") + node.children.map(plain).join("");
+
+/** Where in its source the quotes stand, and whether they were recognised in a scan or in speech. */
+export function places(quotes = []) {
+  const sorted = (name) => [...new Set(quotes.map((quote) => quote[name] ?? null))].filter((each) => each !== null).sort((a, b) => a - b);
+  const pages = sorted("page");
+  const parts = [
+    pages.length > 0 && words.page(pages.join(", ")),
+    [...new Set(sorted("time").map(clock))].join(", "),
+    quotes.some(({ recognised }) => recognised) && words.recognised,
+  ].filter(Boolean);
+  return parts.length > 0 && h("small", { class: "places" }, parts.join(" · "));
+}
+
+/** A text that grows keeps its blocks' elements, and so a selection in it. */
+export const growingProse = (body) => prose(body, []).map((block) => ({ ...block, key: undefined }));
 
 export function prose(body, sources, chinese) {
   function describe(node) {
@@ -45,7 +62,7 @@ export function prose(body, sources, chinese) {
         return h("figure", { tabindex: 0 }, h("img", { src: node.url, alt: node.text }));
       case "sources":
         return h("ul", { class: "sources" },
-          sources.map((source) => h("li", {}, h("span", { class: "number" }, `${source.id}`), sourceLine(source, chinese))));
+          sources.map((source) => h("li", {}, h("span", { class: "number" }, `${source.id}`), sourceLine(source, chinese), places(source.places))));
       case "link":
         return link(node.url ?? "", children);
       case "math_inline":

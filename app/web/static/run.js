@@ -4,12 +4,16 @@ import { clearActivity, showActivity } from "./activity.js";
 import { onApprovalSent, showApproval } from "./approval.js";
 import { closeCitation, refreshCitation } from "./citation.js";
 import { byId, h, render } from "./dom.js";
+import { onExport } from "./exporting.js";
 import { onFollowUpSent, showFollowUp } from "./follow-up.js";
 import { attempt } from "./forms.js";
 import { languageOf, words } from "./language.js";
+import { translatedError } from "./messages.js";
+import { showMeter } from "./meter.js";
 import { refreshRuns } from "./past-runs.js";
 import { onPlanSent, showPlan } from "./plan.js";
 import { keepingPlace } from "./reading-place.js";
+import { showRunSources } from "./run-sources.js";
 import { post, runPath } from "./server.js";
 import { thread } from "./thread.js";
 import { Watch, isBusy } from "./watch.js";
@@ -46,9 +50,11 @@ function clear() {
   showPlan(null);
   showApproval(null);
   showFollowUp(null);
+  showMeter(null);
+  showRunSources(null);
   delete byId("state").dataset.state;
   for (const id of ["topic", "state", "banner", "follow-up-banner", "run-problem", "thread"]) render(byId(id));
-  for (const id of ["stop", "undo", "export", "delete", "panes", "activity"]) byId(id).hidden = true;
+  for (const id of ["stop", "resume", "undo", "export", "delete", "panes", "activity"]) byId(id).hidden = true;
 }
 
 function show(view) {
@@ -62,8 +68,11 @@ function show(view) {
   byId("run").dataset.state = byId("state").dataset.state = view.state;
   render(byId("state"), words.states[view.state]);
   byId("stop").hidden = view.state !== "running";
+  byId("resume").hidden = !["paused", "failed"].includes(view.state);
+  showMeter(view);
+  showRunSources(view);
   byId("undo").hidden = !view.canUndo || !["done", "budget"].includes(view.state);
-  byId("export").hidden = !view.report && !(view.mode === "ask" && view.exchanges.at(-1).answer);
+  byId("export").hidden = !view.report && !view.exchanges.some(({ answer }) => answer);
   for (const id of ["delete", "panes", "activity"]) byId(id).hidden = false;
   // Beside the question that it is about, which after a long report is far from the top.
   const followedUp = view.exchanges.length > 1;
@@ -81,22 +90,20 @@ function show(view) {
     awaited = 0;
     [...byId("thread").querySelectorAll(".asked")].at(-1).scrollIntoView({ block: "center" });
   }
+  if (!before) byId(location.hash.slice(1))?.scrollIntoView();
   if (document.hidden) watch.stop();
   if (!before || (before.state === view.state && before.canUndo === view.canUndo)) return;
   render(byId("run-problem"));
   refreshRuns();
   // A control that has done its work goes, and the keyboard must not be left at the top of the page.
-  if (!focused.checkVisibility()) (byId("resume") ?? topic).focus({ preventScroll: true });
+  if (!focused.checkVisibility()) (byId("resume").hidden ? topic : byId("resume")).focus({ preventScroll: true });
 }
 
 function banner({ state, error }) {
-  const resumable = ["paused", "failed"].includes(state);
   return words.advice[state] &&
     h("div", { class: `banner ${state}` },
-      h("div", {},
-        h("p", {}, words.advice[state]),
-        state === "failed" && h("p", { class: "cause", lang: "en" }, error)),
-      resumable && h("button", { id: "resume", class: "primary", onclick: command("/resume") }, words.resume));
+      h("p", {}, words.advice[state]),
+      state === "failed" && h("p", { class: "cause" }, translatedError(error)));
 }
 
 function showRefusal({ status, message }) {
@@ -123,6 +130,8 @@ function showPane(name) {
 }
 
 byId("stop").onclick = command("/stop");
+byId("resume").onclick = command("/resume");
+onExport(() => (shown.report ? null : shown.exchanges.findLastIndex(({ answer }) => answer)));
 byId("undo").onclick = command("/undo");
 
 byId("show-activity").onclick = () => {

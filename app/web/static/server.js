@@ -1,6 +1,7 @@
 // Requests to the server, and what the page is told of its presence.
 
 import { words } from "./language.js";
+import { translatedError } from "./messages.js";
 
 /** Dispatches "away", "back" and "locked". */
 export const presence = new EventTarget();
@@ -31,7 +32,7 @@ export async function request(path, options = {}) {
   if (response.ok) return response;
   if (response.status === 401) presence.dispatchEvent(new Event("locked"));
   const { detail } = await response.json().catch(() => ({}));
-  throw new Refusal(response.status, detail ?? words.broken(response.status));
+  throw new Refusal(response.status, detail ? translatedError(detail) : words.broken(response.status));
 }
 
 export function post(path, body = {}) {

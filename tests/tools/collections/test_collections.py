@@ -12,9 +12,8 @@ from hypothesis import strategies as st
 from support.collections import add, collection_of
 from support.servers import Reply, prompt_of, search
 from webthinker.core import Settings
-from webthinker.core.errors import ActionError, WebThinkerError
+from webthinker.core.errors import ActionError, UsageError, WebThinkerError
 from webthinker.tools.collections import files
-from webthinker.tools.collections.errors import Refusal
 from webthinker.tools.collections.names import stored_path
 from webthinker.tools.collections.store import Collections
 from webthinker.tools.library import open_library
@@ -34,9 +33,9 @@ def shelves(home):
 
 
 def refusal_of(work, *arguments):
-    with pytest.raises(Refusal) as raised:
+    with pytest.raises(UsageError) as raised:
         work(*arguments)
-    return raised.value.code
+    return str(raised.value)
 
 
 @given(
@@ -45,7 +44,7 @@ def refusal_of(work, *arguments):
 def test_any_name_is_refused_or_stays_inside_and_fits_every_disk(name):
     try:
         path = stored_path(name)
-    except Refusal:
+    except UsageError:
         return
     assert path.parts and not path.is_absolute()
     for part in path.parts:
@@ -57,10 +56,10 @@ def test_any_name_is_refused_or_stays_inside_and_fits_every_disk(name):
 def test_names_that_leave_the_collection_or_hide_are_refused_and_unfit_ones_are_told_as_stored(home):
     collection = collection_of(home, "Papers", {})
     for name in ("../x.md", "a/../../x.md", "/etc/x.md", "C:\\x.md", "\\\\host\\x.md", "a//x.md", "", ".. /x.md"):
-        assert refusal_of(add, collection, name, "text") == "badPath", name
+        assert "inside the collection" in refusal_of(add, collection, name, "text"), name
     for name in (".env", "a/.git/config", "~$draft.docx", "Thumbs.db"):
-        assert refusal_of(add, collection, name, "text") == "hidden", name
-    assert refusal_of(add, collection, "folder/" * 120 + "x.md", "text") == "longPath"
+        assert "Hidden" in refusal_of(add, collection, name, "text"), name
+    assert "700 bytes" in refusal_of(add, collection, "folder/" * 120 + "x.md", "text")
     stored = {
         "a\\Why? A: b.md": "a/Why_ A_ b.md",
         "con.txt": "con_.txt",
@@ -79,9 +78,9 @@ def test_names_that_leave_the_collection_or_hide_are_refused_and_unfit_ones_are_
 def test_nothing_is_overwritten_unasked_whatever_its_case(home):
     collection = collection_of(home, "Papers", {"Reports/Budget.md": "first"})
     assert add(collection, "reports/budget.MD", "first") == ("Reports/Budget.md", "same")
-    assert refusal_of(add, collection, "reports/budget.MD", "second") == "fileTaken"
-    assert refusal_of(add, collection, "reports", "second", "replace") == "fileTaken"
-    assert refusal_of(add, collection, "reports/budget.md/x.md", "second") == "notAFolder"
+    assert "keep both" in refusal_of(add, collection, "reports/budget.MD", "second")
+    assert "keep both" in refusal_of(add, collection, "reports", "second", "replace")
+    assert "is a file" in refusal_of(add, collection, "reports/budget.md/x.md", "second")
     assert add(collection, "reports/budget.md", "second", "keep") == ("Reports/budget (2).md", "added")
     assert add(collection, "reports/budget.md", "second", "keep") == ("Reports/budget (2).md", "same")
     assert add(collection, "reports/budget.md", "third", "replace") == ("Reports/Budget.md", "replaced")
@@ -94,10 +93,10 @@ def test_limits_refuse_and_leave_nothing(home, monkeypatch):
     collection = collection_of(home, "Papers", {"one.md": "1"})
     monkeypatch.setattr(files, "MAX_UPLOAD_BYTES", 5)
     monkeypatch.setattr(files, "MAX_FILES", 1)
-    assert refusal_of(add, collection, "large.md", "123456") == "tooLarge"
-    assert refusal_of(add, collection, "two.md", "2") == "tooManyFiles"
+    assert "A file may have" in refusal_of(add, collection, "large.md", "123456")
+    assert "Begin another" in refusal_of(add, collection, "two.md", "2")
     monkeypatch.setattr(files, "RESERVED_BYTES", 10**18)
-    assert refusal_of(add, collection, "one.md", "2", "replace") == "diskFull"
+    assert "no room" in refusal_of(add, collection, "one.md", "2", "replace")
     assert {path.name for path in collection.folder.rglob("*") if path.is_file()} == {"collection.json", "one.md"}
 
 
@@ -105,9 +104,10 @@ def test_a_collection_has_a_name_of_its_own_and_a_newer_format_is_left_alone(hom
     collections = Collections(home)
     papers = collections.create("  My   papers ")
     assert papers.name == "My papers"
-    assert refusal_of(collections.create, "my PAPERS") == "nameTaken"
-    assert {refusal_of(collections.create, name) for name in ("", "..", "a/b", "x" * 81, "a\0")} == {"badName"}
-    assert refusal_of(collections.get, "../runs") == "noCollection"
+    assert "already" in refusal_of(collections.create, "my PAPERS")
+    for name in ("", "..", "a/b", "x" * 81, "a\0"):
+        assert "with no slash" in refusal_of(collections.create, name)
+    assert "no such collection" in refusal_of(collections.get, "../runs")
     assert collections.rename(papers.id, "MY papers").name == "MY papers"
     (papers.folder / "collection.json").write_text('{"format": 2}')
     with pytest.raises(WebThinkerError, match="newer WebThinker"):
