@@ -4,6 +4,7 @@ import re
 
 from ...core.entries import Turn
 from ...core.markdown import in_prose, without_backticks
+from ...core.phrases import in_every_script
 from ...core.state import Result
 from ...report.rendering import escaped
 from ..export.answer import explanation_as_report
@@ -11,18 +12,26 @@ from ..export.document import read_report
 from ..export.tree import Node, letters
 
 LINK = re.compile(r"\[([^\[\]]+)\]\(https?://[^\s)]*\)")
+WARNINGS = ("answer unsupported", "answer uncertain", "answer without source")
 HEADING_SIGNS = re.compile(r"\A#{2,6} +")
 
 
-def headline_of(result: Result, turn: Turn) -> str:
-    """In Markdown. It is empty if the model answered with a table or a list, from which the short answer was put together."""
+def with_headline(result: Result, turn: Turn) -> tuple[Result, str]:
+    """Return the result as it is shown, and its headline in Markdown.
+
+    Where the model answered with a table or a list, the short answer was only put together from that. It is then left
+    out, and so is any warning about it, since each cell and item has a verdict of its own.
+    """
     answer = result["answer"]
     written = turn.get("final", {}).get("answer", "")
     if without_backticks(written) == answer:
         answer = written  # Its backticks tell code from emphasis.
     if answer not in turn.get("text", "") and _repeats_a_block(result):
-        return ""
-    return answer
+        explanation = result["explanation"]
+        for warning in [each for phrase in WARNINGS for each in in_every_script(phrase)]:
+            explanation = explanation.removeprefix(f"**{warning}**\n\n")
+        return result | {"answer": "", "explanation": explanation}, ""
+    return result, answer
 
 
 def _repeats_a_block(result: Result) -> bool:

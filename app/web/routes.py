@@ -30,7 +30,7 @@ from .watching import Watcher
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Line = Annotated[Text, StringConstraints(max_length=400)]
-Names = Annotated[list[Annotated[str, StringConstraints(max_length=300)]], Field(max_length=1000)]
+Names = Annotated[tuple[Annotated[str, StringConstraints(max_length=300)], ...], Field(max_length=1000)]
 
 
 class Chosen(Form):
@@ -38,9 +38,9 @@ class Chosen(Form):
 
     web: bool
     corpus: bool = False
-    collections: Names = []
-    sites: Names = []
-    excluded_sites: Names = []
+    collections: Names = ()
+    sites: Names = ()
+    excluded_sites: Names = ()
     since: str = Field("", max_length=40)
     until: str = Field("", max_length=40)
     effort: EffortName | None = None

@@ -10,7 +10,7 @@ from ...core.transcript import Transcript
 from ...runs.errors import NotNow
 from ...runs.running import Stored
 from ..export.answer import answer_as_report
-from .headline import headline_of
+from .headline import with_headline
 from .prose import answer_view
 
 
@@ -39,7 +39,7 @@ def _exchange(stored: Stored, entries: list[Entry]) -> dict[str, Any]:
     outcome = "answered"
     if result["answer"] in in_every_script("nothing") + in_every_script("no section"):
         outcome = "nothing"
-    return exchange | {"outcome": outcome, "answer": answer_view(result, headline_of(result, transcript.last_turn[1]))}
+    return exchange | {"outcome": outcome, "answer": answer_view(*with_headline(result, transcript.last_turn[1]))}
 
 
 def answer_to(stored: Stored, number: int) -> tuple[Result, str]:
@@ -54,7 +54,6 @@ def answer_to(stored: Stored, number: int) -> tuple[Result, str]:
             result = completed(cast(Result, {**stored.result, **last["answered"], "status": "done"}))
             if turn.get("closing") in LIMITS or turn.get("cut_off"):
                 result["status"] = "budget"
-            if not headline_of(result, turn):
-                result["answer"] = ""
+            result, _ = with_headline(result, turn)
             return answer_as_report(result, transcript.question["text"]), transcript.question["text"]
     raise NotNow(f"Run {stored.record.run_id} has no such answer. Reload the page to see where it stands.")

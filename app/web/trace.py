@@ -63,6 +63,8 @@ def _thought(turn: Turn, exploring: bool, numbering: Numbering = UNNUMBERED) -> 
     parts = [turn.get("reasoning", "").strip(), thinking]
     if not is_answer:
         parts.append(said)
+    if exploring:
+        numbering = UNNUMBERED  # Its findings are for the model, and the pages beside them carry the numbers.
     text = numbering.in_text("\n\n".join(part for part in parts if part))
     rows = [{"kind": "thought", "text": text}, {"kind": "fault", "text": turn.get("fault", "")}]
     return [row for row in rows if row["text"]]

@@ -49,7 +49,9 @@ def test_each_answer_is_set_properly_copied_exported_and_found_again(stage):
         expect(tab.locator(".thought")).to_have_text("SpeedSkua is quick [1], fares are not asked; see this and a[3].")
         expect(tab.locator(".thought strong")).to_have_text(["Speed", "Skua"])
         expect(tab.locator(".thought a")).to_have_count(0)
-        expect(tab.locator(".pages a")).to_have_text([re.compile(each) for each in ("^Ferry", "^2Tern", "^1Skua")])
+        numbered = tab.locator(".pages a:has(.source-number)")
+        expect(numbered.nth(0)).to_have_accessible_name(re.compile("^2 Tern"))
+        expect(numbered.nth(1)).to_have_accessible_name(re.compile("^1 Skua"))
 
         follow_up(tab, "And the price of a crossing?")
         expect(tab.locator(".answer")).to_have_text("Four crowns, as fare_of(*args) says")
@@ -82,7 +84,7 @@ def test_a_reports_tally_matches_its_marks_and_the_report_is_found_and_copied(st
     claims = "The Tern carries 200 passengers and a ticket costs 4 crowns {200}{crowns}."
     claims += " The Tern carries 999 passengers {200}. The Skua was built in 1999."
     stage.model.aux = {"plan": ["Title: Seating\nSection: Capacity"], "section": cited(claims)}
-    stage.model.script = [opening(stage, "/tern", "/fares"), draft("Capacity"), "The report is complete."]
+    stage.model.script = [opening(stage, "/tern", "/fares"), draft("Capacity", "passengers and crowns"), "The report is complete."]
     with stage.tab(**SIGNED, **CLIPBOARD) as tab:
         ask(tab, "Write on boats", "Report")
         reaches(tab, "Done")

@@ -74,7 +74,9 @@ def test_from_a_folder_to_an_answer_and_to_deletion_for_good(stage, tmp_path):
         tab.get_by_role("link", name="Collections", exact=True).click()
         tab.get_by_role("link", name="Town Hall").click()
         rows = tab.get_by_role("list", name="Files").get_by_role("listitem")
-        expect(rows).to_have_text([re.compile(each) for each in ("broken.*PDF.*Not read", "2023.*1 page", "2024", "di")])
+        expect(rows).to_have_text(
+            [re.compile(each) for each in ("broken.*PDF.*Not read", "2023.*1 page", "2024", "di")]
+        )
         assert len(files_holding(stage.home, "quokka")) == 2
         button(tab, "Delete diary.md").click()
         expect(tab.get_by_text("No past run keeps its text.")).to_be_visible()
@@ -83,7 +85,7 @@ def test_from_a_folder_to_an_answer_and_to_deletion_for_good(stage, tmp_path):
         assert not files_holding(stage.home, "quokka")
 
         button(tab, "Delete 2023/budget.pdf").click()
-        expect(tab.get_by_role("dialog")).to_contain_text(re.compile("1 past run will keep.*the otter budget"))
+        expect(tab.get_by_role("dialog")).to_contain_text(re.compile("1 past run will keep.*the otter budget", re.DOTALL))
         button(tab, "Keep it").click()
         button(tab, "Delete the collection").click()
         tab.get_by_label("Delete this run too").check()
@@ -109,7 +111,13 @@ def test_by_keyboard_on_a_phone_every_file_is_accounted_for_and_stays_text(stage
         expect(tab.locator("#files li")).to_have_count(3)
         drop(tab, {"A.md": "second", "b.md": "second", "c.md": "first", f"{hostile}.md": "text", "Thumbs.db": "x"})
         notes = tab.locator(".upload-notes li")
-        said = ["A.md.*different", "b.md.*different", "Thumbs.*never read", "<img.*Stored as _img", "already there"]
+        said = [
+            "A.md.*different",
+            "b.md.*different",
+            "Thumbs.*never read",
+            "<img.*under the name “_img",
+            "already there",
+        ]
         expect(notes).to_have_text([re.compile(each) for each in said])
         assert not scrolls_sideways(tab) and tab.locator("img").count() == 1
         button(notes.first, "Replace").tap()

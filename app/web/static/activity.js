@@ -17,7 +17,7 @@ function shown({ title, url, path, pages, times, recognised, output, source }, c
   const name = title || path || url;
   const where = [path || place(url), pages && words.page(pages), times, recognised && words.recognised];
   return link(url,
-    source && h("span", { class: "source-number", title: words.sourceNumber(source) }, `${source}`),
+    source && h("span", { class: "source-number", "data-number": source, title: words.sourceNumber(source) }),
     h("span", { lang: languageOf(name, chinese) }, name),
     h("small", {}, where.filter(Boolean).join(" · ")));
 }

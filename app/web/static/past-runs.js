@@ -13,7 +13,7 @@ const timeOfDay = new Intl.DateTimeFormat(locale, { hour: "numeric", minute: "2-
 let runs = [];
 let most = AT_A_TIME;
 let latest = 0;
-/** The server's reply to the latest search, or null while there is none. */
+/** The server's reply to what is in the search box, or null while there is none. */
 let search = null;
 let typing = 0;
 
@@ -41,15 +41,22 @@ function entry(run) {
         state !== "done" && h("span", { "data-state": state }, words.states[state]))));
 }
 
+/** The questions are at hand, so they are searched before the server has replied. */
+function matches({ id, question }) {
+  if (search) return Object.hasOwn(search.found, id);
+  return filter.value.toLowerCase().split(/\s+/).every((word) => question.toLowerCase().includes(word));
+}
+
 export function showRuns() {
-  const matching = search ? runs.filter(({ id }) => Object.hasOwn(search.found, id)) : runs;
+  const matching = runs.filter(matches);
   const days = Map.groupBy(matching.slice(0, most), (run) => dayOf(lastActive(run)));
   render(byId("runs"), [...days].map(([day, own]) => [h("li", { key: day, class: "day" }, day), own.map(entry)]));
   filter.hidden = !runs.length && !filter.value;
   byId("more-runs").hidden = matching.length <= most;
   let note = "";
   if (search?.unread) note = words.stillSearching(search.unread);
-  else if (!matching.length) note = runs.length ? words.noMatch : words.noRuns;
+  else if (!runs.length) note = words.noRuns;
+  else if (!matching.length) note = search ? words.noMatch : words.searching;
   render(byId("no-runs"), search?.problem ?? note);
 }
 
@@ -89,7 +96,11 @@ export async function refreshRuns() {
   return runs;
 }
 
-filter.oninput = findSoon;
+filter.oninput = () => {
+  search = null;
+  showRuns();
+  findSoon();
+};
 
 byId("more-runs").onclick = () => {
   const first = most;

@@ -90,7 +90,8 @@ function show(view) {
     awaited = 0;
     [...byId("thread").querySelectorAll(".asked")].at(-1).scrollIntoView({ block: "center" });
   }
-  if (!before) byId(location.hash.slice(1))?.scrollIntoView();
+  if (!before && location.hash) byId(location.hash.slice(1))?.scrollIntoView();
+  else if (!before && view.state === "failed") byId("result").querySelector(".banner").scrollIntoView({ block: "nearest" });
   if (document.hidden) watch.stop();
   if (!before || (before.state === view.state && before.canUndo === view.canUndo)) return;
   render(byId("run-problem"));

@@ -123,6 +123,8 @@ function sending(id, own) {
     h("progress", { max: total || 1, value: sent, "aria-label": words.uploadingLabel }));
 }
 
+const needsAttention = ({ state, path }) => ["clash", "failed", "refused"].includes(state) && !isHidden(path);
+
 function line(each) {
   return h("li", { key: each.path, class: each.state },
     h("span", {}, h("bdi", {}, each.path), h("small", {}, each.reason)),
@@ -141,7 +143,7 @@ export function uploadReport(id) {
   return [
     own.some(isPending) && sending(id, own),
     noted.length > 0 &&
-      h("section", { class: "upload-notes" },
+      h("section", { class: noted.some(needsAttention) ? "upload-notes attention" : "upload-notes" },
         h("header", {},
           h("p", { role: "status" }, missing ? words.notAdded(missing) : words.uploadNotes),
           clashes.length > 1 && [
