@@ -24,9 +24,7 @@ OPEN_FILES = 10_000
 class Server(uvicorn.Server):
     def __init__(self, host: Host, access: Access, indexer: Indexer) -> None:
         app = application(host, access, indexer)
-        config = uvicorn.Config(
-            app, log_level="warning", ws="none", lifespan="off", timeout_graceful_shutdown=5
-        )
+        config = uvicorn.Config(app, log_level="warning", ws="none", lifespan="off", timeout_graceful_shutdown=5)
         super().__init__(config)
         self._host = host
 

@@ -84,7 +84,11 @@ def test_a_reports_tally_matches_its_marks_and_the_report_is_found_and_copied(st
     claims = "The Tern carries 200 passengers and a ticket costs 4 crowns {200}{crowns}."
     claims += " The Tern carries 999 passengers {200}. The Skua was built in 1999."
     stage.model.aux = {"plan": ["Title: Seating\nSection: Capacity"], "section": cited(claims)}
-    stage.model.script = [opening(stage, "/tern", "/fares"), draft("Capacity", "passengers and crowns"), "The report is complete."]
+    stage.model.script = [
+        opening(stage, "/tern", "/fares"),
+        draft("Capacity", "passengers and crowns"),
+        "The report is complete.",
+    ]
     with stage.tab(**SIGNED, **CLIPBOARD) as tab:
         ask(tab, "Write on boats", "Report")
         reaches(tab, "Done")

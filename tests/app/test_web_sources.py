@@ -77,6 +77,8 @@ def test_from_a_folder_to_an_answer_and_to_deletion_for_good(stage, tmp_path):
         expect(rows).to_have_text(
             [re.compile(each) for each in ("broken.*PDF.*Not read", "2023.*1 page", "2024", "di")]
         )
+        button(tab, "diary.md").click()
+        expect(tab.locator("#evidence")).to_contain_text("a quokka came")
         assert len(files_holding(stage.home, "quokka")) == 2
         button(tab, "Delete diary.md").click()
         expect(tab.get_by_text("No past run keeps its text.")).to_be_visible()
@@ -85,7 +87,9 @@ def test_from_a_folder_to_an_answer_and_to_deletion_for_good(stage, tmp_path):
         assert not files_holding(stage.home, "quokka")
 
         button(tab, "Delete 2023/budget.pdf").click()
-        expect(tab.get_by_role("dialog")).to_contain_text(re.compile("1 past run will keep.*the otter budget", re.DOTALL))
+        expect(tab.get_by_role("dialog")).to_contain_text(
+            re.compile("1 past run will keep.*the otter budget", re.DOTALL)
+        )
         button(tab, "Keep it").click()
         button(tab, "Delete the collection").click()
         tab.get_by_label("Delete this run too").check()

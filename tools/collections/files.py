@@ -122,10 +122,17 @@ def files_of(collection: Collection) -> dict[str, Path]:
 
 
 def files_named(collection: Collection, paths: Sequence[str]) -> list[Path]:
+    """A folder that the index does not enter is listed as one entry, so a path may name a folder too."""
     present = files_of(collection)
-    if not present.keys() >= set(paths):
-        raise Missing("The collection has no such file. It may have been deleted.")
-    return [present[path] for path in paths]
+    named = []
+    for path in paths:
+        if path in present:
+            named.append(present[path])
+        elif inside := [file for own, file in present.items() if own.startswith(f"{path}/")]:
+            named += inside
+        else:
+            raise Missing("The collection has no such file. It may have been deleted.")
+    return named
 
 
 def remove_files(collections: Collections, collection: Collection, files: Sequence[Path]) -> None:

@@ -3,6 +3,7 @@
 import { addressOfCollection, currentCollection, currentScreen, go } from "./address.js";
 import { size } from "./amounts.js";
 import { chooseOnly } from "./choices.js";
+import { openFile } from "./citation.js";
 import {
   collectionNews, collectionOf, collectionPath, collections, counts, indexing, refreshCollections,
 } from "./collection-list.js";
@@ -36,10 +37,11 @@ function card(collection) {
 function fileRow(collection, { path, bytes, state, reason, pages }) {
   const folder = path.slice(0, path.lastIndexOf("/") + 1);
   const name = h("bdi", {}, folder && h("span", { class: "folder" }, folder), path.slice(folder.length));
+  const view = ({ currentTarget }) => openFile(currentTarget, collectionPath(collection.id, "/evidence"), path);
   const erase = () => askToErase(collection, [path]);
   return h("li", { key: path, class: state },
     h("div", {},
-      h("p", {}, name),
+      ["read", "partly"].includes(state) ? h("button", { class: "file", "aria-haspopup": "dialog", onclick: view }, name) : name,
       h("small", {}, [size(bytes), pages > 0 && words.pages(pages)].filter(Boolean).join(" · ")),
       reason && h("small", { class: "reason" }, words.reason(translated(reason)))),
     h("span", { class: "file-state" }, words.fileStates[state]),

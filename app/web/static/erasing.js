@@ -1,6 +1,7 @@
 // Deletes files or a whole collection for good, after saying which past runs keep their text.
 
 import { addressOf, go } from "./address.js";
+import { closeCitation } from "./citation.js";
 import { collectionPath, refreshCollections } from "./collection-list.js";
 import { byId, h, render } from "./dom.js";
 import { forgetDraftsOf } from "./drafts.js";
@@ -54,6 +55,7 @@ onSubmit(form, async () => {
   await post(collectionPath(id, "/erase"), { paths });
   await Promise.all([refreshCollections(), refreshRuns()]);
   dialog.close();
+  closeCitation();
   if (paths) byId("collection-name").focus({ preventScroll: true });
   else go("/?collections", { replace: true });
 });
