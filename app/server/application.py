@@ -17,7 +17,7 @@ from ..web.routes import page_routes
 from .guard import Access, Guard, refusal
 from .research import add_research_routes
 
-STATUSES = {
+STATUSES: dict[type[Exception], int] = {
     **dict.fromkeys((NoSuchRun, Missing), 404),
     **dict.fromkeys((IdTaken, NotNow, NameTaken), 409),
     TooLarge: 413,

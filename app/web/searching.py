@@ -37,9 +37,9 @@ def _folded(text: str) -> str:
 
 
 def _base_letter(character: str) -> str:
-    base, *rest = unicodedata.normalize("NFKD", character)
-    if all(map(unicodedata.combining, rest)):
-        return base.lower()[0]
+    parts = unicodedata.normalize("NFKD", character)
+    if all(map(unicodedata.combining, parts[1:])):
+        return parts.lower()[0]
     return character
 
 

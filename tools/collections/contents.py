@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from filelock import AcquireReturnProxy, Timeout
+from filelock import Timeout
 
 from ...core.database import connect
 from ...core.ownership import make_private_folder
@@ -104,7 +104,7 @@ def erase_collection(collections: Collections, collection: Collection) -> None:
         Path(lock_of(index).lock_file).unlink()
 
 
-def _locked(index: Path) -> AcquireReturnProxy:
+def _locked(index: Path) -> AbstractContextManager[object]:
     make_private_folder(index.parent)
     try:
         return lock_of(index).acquire(timeout=WAIT_SECONDS)
