@@ -19,6 +19,8 @@ class Shown(TypedDict):
     """Those of a PDF that were shown, such as "3, 48–50"."""
     times: NotRequired[str]
     """The stretch of a recording in which the passages lie, such as "1:05-3:40"."""
+    recognised: NotRequired[bool]
+    """Some of the passages were recognised in a scan or in speech."""
     output: NotRequired[str]
     """Of a computation."""
 
@@ -47,6 +49,8 @@ def _shown(page: Page, passages: list[PassageRef]) -> Shown:
     if page.times:
         start = min(ref["start"] for ref in passages)
         shown["times"] = times_between(page, start, max(ref["end"] for ref in passages))
+    if any(page.is_recognised(ref["start"], ref["end"]) for ref in passages):
+        shown["recognised"] = True
     return shown
 
 

@@ -84,6 +84,8 @@ PHRASES = {
         "Claims checked: {supported} supported, {uncertain} uncertain, {unsupported} unsupported.",
         "论断核查：{supported} 条有依据，{uncertain} 条不确定，{unsupported} 条无依据。",
     ),
+    "tally without source": (" Claims with no source: {count}.", "另有 {count} 条没有来源。"),
+    "counted once": (" A claim with several marks counts once.", "带有多个引用标记的论断只计一次。"),
     "not counted": (
         " Sentences of analysis or advice, which cite nothing: {count}.",
         "另有 {count} 句为分析或建议，没有引用。",

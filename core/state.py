@@ -56,13 +56,13 @@ def source_from(number: int, page: Page) -> Source:
     if page.path:
         source["path"] = page.path
     if page.code:
-        source["code"] = _without_passage_numbers(page.code)
+        source["code"] = without_passage_numbers(page.code)
         source["output"] = page.text
         source["inputs"] = [cast(SourceInput, each._asdict()) for each in page.inputs]
     return source
 
 
-def _without_passage_numbers(code: str) -> str:
+def without_passage_numbers(code: str) -> str:
     """A comment names the passages that the figures come from, by numbers that a reader would take for sources."""
     lines = []
     for line in code.splitlines():

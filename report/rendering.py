@@ -172,8 +172,14 @@ class Renderer:
         return marks
 
     def _tally(self, sections: Sequence[Section]) -> str:
-        verdicts = Counter[str](piece["verdict"] for piece in claims(sections))
-        tally = say("tally", self.script).format_map(verdicts)
+        """Each claim is counted under the word with which it is flagged."""
+        flags = Counter[str](flag_of(piece) or "supported" for piece in claims(sections))
+        tally = say("tally", self.script).format_map(flags)
+        if flags["no source"]:
+            tally += say("tally without source", self.script).format(count=flags["no source"])
+        cited = [{self.pages[each["passage"]["page"]].url for each in piece["support"]} for piece in claims(sections)]
+        if any(len(urls) > 1 for urls in cited):
+            tally += say("counted once", self.script)
         pieces = [piece for section in sections for piece in section["pieces"]]
         remarks = [piece for piece in pieces if piece["kind"] in ("sentence", "cell") and "verdict" not in piece]
         if remarks:

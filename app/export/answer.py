@@ -81,7 +81,7 @@ def answer_as_report(result: Result, question: str) -> Result:
     answer = result["answer"].strip()
     if "\n" in answer:
         answer = "\n".join(f"    {line}" for line in answer.splitlines()) + f"\n\n{marks}"
-    else:
+    elif answer:
         answer = f"**{escaped(answer.replace('**', '') if answer.startswith('**') else answer)}** {marks}"
     parts = [answer.rstrip(), explained["report"]]
     if len(question) > MAX_TITLE_CHARS:

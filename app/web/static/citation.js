@@ -6,6 +6,7 @@ import { closeSource, openSource } from "./evidence.js";
 import { say } from "./evidence-language.js";
 import { languageOf, words } from "./language.js";
 import { isOnTheWeb, link, place } from "./links.js";
+import { translated } from "./messages.js";
 import { post, runPath } from "./server.js";
 
 const WORST_FIRST = ["unsupported", "uncertain", "supported"];
@@ -40,7 +41,7 @@ export function sourceLine(source, chinese) {
     h("span", { lang: languageOf(title, chinese) }, link(source.url, title)),
     h("small", {}, [source.path || place(source.url), source.date].filter(Boolean).join(" · ")),
     isOnTheWeb(source.url) && h("small", { class: "address" }, source.url),
-    source.partial && h("small", { class: "partial" }, words.partial(source.partial)));
+    source.partial && h("small", { class: "partial" }, words.partial(translated(source.partial))));
 }
 
 function computation({ code, output, inputs }, chinese) {
