@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from itertools import groupby
 from typing import Literal
 
+from rapidfuzz.distance import Indel
 from typing_extensions import TypedDict
 
 from ..core.blocking import in_thread
@@ -19,10 +19,11 @@ from .history import entries_of_version, version_of
 
 # Chinese, Japanese and Thai have no spaces between words, so each of their characters is compared by itself.
 UNSPACED = f"{HAN}\u3040-\u30ff\u0e00-\u0eff"
-WORD = re.compile(rf"\[\d+\]|\d+(?:[.,]\d+)*|(?:(?![{UNSPACED}])[^\W\d])+|\s+|.")
+WORD = re.compile(rf" ?(?:\[\d+\]|\d+(?:[.,]\d+)*|(?:(?![{UNSPACED}])[^\W\d])+|.)", re.DOTALL)
+"""With the space before it, since spaces that matched by themselves would cut one change into many."""
 SENTENCE_END = re.compile(r"(?<=[。！？\n])|(?<=[.!?] )")
-MAX_WORDS = 2000
-"""A longer stretch with no sentence in common is shown as replaced whole, since comparing takes quadratic time."""
+MAX_WORDS = 20_000
+"""A longer stretch with no sentence in common is shown as replaced whole, since comparing takes quadratic memory."""
 MIN_LIKENESS = 0.4
 """Below this share of common text, the words that two stretches have in common are chance."""
 
@@ -57,8 +58,8 @@ async def _texts(entries: Sequence[Entry], store: PageStore) -> tuple[str, dict[
 
 def _by_section(old: dict[str, str], new: dict[str, str]) -> Iterator[Difference]:
     earlier = _earlier_headings(old, new)
-    matcher = SequenceMatcher(None, list(old), [earlier.get(heading) for heading in new], autojunk=False)
-    in_order = [place for _, start, size in matcher.get_matching_blocks() for place in range(start, start + size)]
+    order = Indel.editops(list(old), [earlier.get(heading, heading) for heading in new])
+    out_of_order = [step.dest_pos for step in order if step.tag == "insert"]
     for place, (heading, text) in enumerate(new.items()):
         if heading not in earlier:
             yield Difference(kind="added", heading=[("added", heading)], text=[("added", text)])
@@ -66,7 +67,7 @@ def _by_section(old: dict[str, str], new: dict[str, str]) -> Iterator[Difference
         before = earlier[heading]
         if before != heading or old[before] != text:
             yield Difference(kind="edited", heading=compared(before, heading), text=compared(old[before], text))
-        if place not in in_order:
+        if place in out_of_order:
             yield Difference(kind="moved", heading=[("same", heading)], text=[])
     for heading, text in old.items():
         if heading not in earlier.values():
@@ -103,13 +104,12 @@ def _by_word(old: str, new: str) -> list[Stretch]:
     new_words = WORD.findall(new)
     if max(len(old_words), len(new_words)) > MAX_WORDS:
         return whole
-    pairs = list(_aligned(old_words, new_words))
     stretches: list[Stretch] = []
-    for place, (before, after) in enumerate(pairs):
-        # A space between two changed words would cut one change into many.
-        is_gap = before.isspace() and 0 < place < len(pairs) - 1
-        if before == after and not is_gap:
+    for before, after in _aligned(old_words, new_words):
+        if before == after:
             stretches.append(("same", before))
+        elif before.startswith(" ") and after.startswith(" "):
+            stretches += [("same", " "), ("removed", before[1:]), ("added", after[1:])]
         else:
             stretches += [("removed", before), ("added", after)]
     if _likeness(stretches) < MIN_LIKENESS:
@@ -118,8 +118,12 @@ def _by_word(old: str, new: str) -> list[Stretch]:
 
 
 def _aligned(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, str]]:
-    for _, start, end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        yield "".join(old[start:end]), "".join(new[new_start:new_end])
+    """Pairs of stretches: in turn those that are the same in both, and those that are not."""
+    for _, group in groupby(Indel.opcodes(old, new), key=lambda step: step.tag == "equal"):
+        steps = list(group)
+        first = steps[0]
+        last = steps[-1]
+        yield "".join(old[first.src_start : last.src_end]), "".join(new[first.dest_start : last.dest_end])
 
 
 def _likeness(stretches: Sequence[Stretch]) -> float:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from difflib import get_close_matches
+from functools import lru_cache
 
 from typing_extensions import TypedDict
 
@@ -17,10 +17,10 @@ from ..core.phrases import say
 from ..core.report import Piece, Section, claim_of, claims
 from ..core.text import well_formed
 from ..core.transcript import Transcript, changes_in
-from ..tools.citations import closest
 from ..tools.claims.claim import Claim, Finding
 from ..tools.marks import BRACKET, take_marks
 from ..tools.store import PageStore
+from ..tools.terms import terms
 from .assembly import renderer_for
 from .gaps import without_notices
 from .history import own_follow_up
@@ -31,7 +31,7 @@ from .rendering import Renderer, with_marks
 MAX_SECTION_CHARS = 60_000
 MAX_HEADING_CHARS = 150
 REWORDED = 0.5
-"""A sentence that is this similar to an old one is taken for a new wording of it."""
+"""A sentence that shares this much of its words with an old one is taken for a new wording of it."""
 MARKS = re.compile(r"(?<![A-Za-z_\\\]])(?:\[\d{1,3}\])+")
 """From a user these are always citations, so they are respelled in a way that the parser cannot take for a value."""
 # Digits are left out, since those of marks and of lists are not a part of the text.
@@ -147,18 +147,30 @@ def _piece(claim: Claim, old: Section, cited: Mapping[int, Sequence[Passage]], r
     earlier = _earlier_wording(claim, statements, renderer)
     claim.passages = []
     for number in numbers:
-        claim.passages += earlier.get(number) or closest(claim.labelled, cited[number])[:1]
+        closest = max(cited[number], key=lambda passage: len(_terms_of(claim.labelled) & _terms_of(passage.text)))
+        claim.passages += earlier.get(number, [closest])
     claim.finding = Finding("uncertain", say("not checked yet", renderer.script))
     return claim.stored() | {"by_hand": True}
 
 
 def _earlier_wording(claim: Claim, old: Sequence[Piece], renderer: Renderer) -> dict[int, list[Passage]]:
     """The passages, by source, of the old sentence that this one was made from."""
-    texts = [claim_of(piece) for piece in old]
-    similar = get_close_matches(claim.labelled, texts, n=1, cutoff=REWORDED)
-    if not similar:
+    own = _terms_of(claim.labelled)
+
+    def likeness(piece: Piece) -> float:
+        other = _terms_of(claim_of(piece))
+        return 2 * len(own & other) / max(len(own) + len(other), 1)
+
+    similar = max(old, key=likeness, default=None)
+    if not similar or likeness(similar) < REWORDED:
         return {}
-    return _by_source(old[texts.index(similar[0])], renderer)
+    return _by_source(similar, renderer)
+
+
+@lru_cache(maxsize=4096)
+def _terms_of(text: str) -> frozenset[str]:
+    """Each new sentence is compared with every old one, and with every passage of the sources that it cites."""
+    return frozenset(terms(text))
 
 
 def _by_source(piece: Piece, renderer: Renderer) -> dict[int, list[Passage]]:

@@ -122,6 +122,10 @@ def test_a_section_is_edited_and_its_versions_are_compared(cli, flags, ferries, 
     assert "## [-Capacity-]{+Seats+}\n\nThe Tern carries [-200-]{+900+} passengers" in cli("versions", "r", 2).out
     kinds = [(each["kind"], each["heading"][0][1]) for each in cli("versions", "r", 3, "--json").rows[0]]
     assert kinds[-2:] == [("added", "Fares"), ("removed", "Speed")]
+
+    ferries.script = [edit("Fares", "first", operation="move"), "Done."]
+    cli("resume", "r", "Fares first")
+    assert cli("versions", "r", 4).out in ("## Fares (moved)\n", "## Seats (moved)\n")
     assert cli("versions", "r", 1, "--restore").out.startswith(first.rstrip())
     assert cli("versions", "r", 9).status == 2
 
