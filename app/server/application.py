@@ -14,6 +14,7 @@ from ..web.collection_routes import collection_routes
 from ..web.evidence.routes import evidence_routes
 from ..web.indexing import Indexer
 from ..web.routes import page_routes
+from ..web.steering import steering_routes
 from .guard import Access, Guard, refusal
 from .research import add_research_routes
 
@@ -34,6 +35,7 @@ def application(host: Host, access: Access, indexer: Indexer) -> FastAPI:
     app.include_router(evidence_routes(host))
     app.include_router(page_routes(host, has_token=bool(access.token)))
     app.include_router(collection_routes(host, indexer))
+    app.include_router(steering_routes(host))
     add_research_routes(app, host)
     app.add_exception_handler(WebThinkerError, _refused)
     app.add_exception_handler(RequestValidationError, _invalid)

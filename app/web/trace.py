@@ -43,6 +43,8 @@ def stored_rows(
             numbering = next(numberings)
         if entry["kind"] == "question" and index:
             rows.append({"kind": "question", "text": entry["text"]})
+        elif entry["kind"] == "remark" and entry["text"]:
+            rows.append({"kind": "remark", "text": entry["text"]})
         elif entry["kind"] == "plan" and entry["accepted"]:
             rows.append({"kind": "plan", "sections": entry["sections"]})
         elif entry["kind"] == "turn":
@@ -73,7 +75,9 @@ def _thought(turn: Turn, exploring: bool, numbering: Numbering = UNNUMBERED) -> 
 def _action(call: Call, numbering: Numbering = UNNUMBERED) -> Row:
     # A row's text may change once its passages are known, so the call tells which row an event is about.
     row = {"kind": "action", "name": call["name"], "done": False, "call": hash(json.dumps(call, sort_keys=True))}
-    arguments = {name: str(value) for name, value in call["args"].items() if value and name != "intent"}
+    arguments = {
+        name: str(value) for name, value in call["args"].items() if value and name not in ("intent", "choices")
+    }
     if code := code_of(call):
         row["code"] = without_passage_numbers(code)
         del arguments["code"]

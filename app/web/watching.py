@@ -21,6 +21,7 @@ from .meter import seconds_used
 from .numbering import source_numbers
 from .offer import chosen_for
 from .prose import report_view
+from .steering import steering_view
 from .thread import exchanges
 from .trace import LiveRows, Row, page_hashes, stored_rows
 
@@ -123,6 +124,8 @@ class Watcher:
 
 
 def _state_at_rest(stored: Stored) -> str:
+    if stored.asking:
+        return "question"
     if stored.reviewing:
         return "review"
     if stored.to_approve:
@@ -147,6 +150,7 @@ def _stored_view(stored: Stored) -> View:
         "canUndo": can_undo(stored.transcript),
         "report": report_view(stored.report),
         "exchanges": exchanges(stored),
+        "steering": steering_view(stored),
     }
 
 

@@ -15,6 +15,7 @@ import { onPlanSent, showPlan } from "./plan.js";
 import { keepingPlace } from "./reading-place.js";
 import { showRunSources } from "./run-sources.js";
 import { post, runPath } from "./server.js";
+import { showSteering, steering } from "./steer.js";
 import { thread } from "./thread.js";
 import { Watch, isBusy } from "./watch.js";
 
@@ -50,6 +51,7 @@ function clear() {
   showPlan(null);
   showApproval(null);
   showFollowUp(null);
+  showSteering(null);
   showMeter(null);
   showRunSources(null);
   delete byId("state").dataset.state;
@@ -84,6 +86,7 @@ function show(view) {
   showPlan(view);
   showApproval(view);
   showFollowUp(view);
+  showSteering(view);
   showActivity(view, !before);
   refreshCitation();
   if (awaited && view.exchanges.length >= awaited) {
@@ -150,8 +153,10 @@ byId("show-result").onclick = () => {
 onPlanSent(() => watch?.start());
 
 onApprovalSent(() => watch?.start());
-onFollowUpSent(() => {
-  awaited = shown ? shown.exchanges.length + 1 : 0;
+steering.addEventListener("reload", () => watch?.start());
+steering.addEventListener("redraw", () => shown && show(shown));
+onFollowUpSent((isRemark) => {
+  awaited = shown && !isRemark ? shown.exchanges.length + 1 : 0;
   watch?.start();
 });
 

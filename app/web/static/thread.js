@@ -6,11 +6,12 @@ import { copyAndExport } from "./exporting.js";
 import { languageOf, words } from "./language.js";
 import { translated } from "./messages.js";
 import { growingProse, places, plain, prose } from "./prose.js";
+import { changesOf, remarksOf, shownReport, versionBar, withEditButtons } from "./steer.js";
 
 const LONG_ANSWER = 120;
 
 const report = remembered(({ body, sources, language }, chinese) =>
-  h("article", { id: "report-text", class: "prose report", lang: language }, prose(body, sources, chinese)));
+  h("article", { id: "report-text", class: "prose report", lang: language }, withEditButtons(body, prose(body, sources, chinese))));
 
 function answerClass(text) {
   if (text.includes("\n")) return "answer code";
@@ -26,16 +27,20 @@ const answer = remembered(({ text, headline, body, sources }, chinese, language)
       sources.map((source) => h("li", {}, mark(source, source.quotes, chinese), sourceLine(source, chinese), places(source.quotes)))),
 ]);
 
-function exchange({ question, outcome, changed, answer: given }, place, chinese) {
+function exchange({ question, outcome, changed, answer: given }, place, view) {
+  const { chinese } = view;
+  const remarks = remarksOf(view, place);
   const language = languageOf(question, chinese);
   // A follow-up that was stored without its changes can only say that there were some.
   const advice = !(outcome === "revised" && changed) && words.outcomes[outcome];
-  if (!place && !given && !advice) return null;
+  if (!place && !given && !advice && !remarks) return null;
   return h("section", { key: place, id: `exchange-${place}`, class: "exchange" },
     place > 0 && h("h2", { class: "asked", lang: language }, question),
+    remarks,
     given && answer(given, chinese, language),
     outcome === "answered" && copyAndExport(place),
     changed && h("p", { class: "quiet", lang: languageOf(changed, chinese) }, changed),
+    changesOf(view, place),
     advice && h("p", { class: "quiet" }, advice));
 }
 
@@ -56,9 +61,9 @@ function progress(view) {
 }
 
 export function thread(view) {
-  const exchanges = view.exchanges.map((each, place) => exchange(each, place, view.chinese));
+  const exchanges = view.exchanges.map((each, place) => exchange(each, place, view));
   // The report stands after the question that first led to it. Until then, that is the latest.
   const reportAt = view.exchanges.findIndex(({ outcome }) => ["reported", "open"].includes(outcome)) + 1;
-  exchanges.splice(reportAt, 0, view.report && [report(view.report, view.chinese), view.state !== "running" && copyAndExport(null)]);
+  exchanges.splice(reportAt, 0, view.report && [versionBar(view), report(shownReport(view), view.chinese), view.state !== "running" && copyAndExport(null)]);
   return [exchanges, view.state === "running" && progress(view)];
 }

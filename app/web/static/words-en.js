@@ -140,6 +140,7 @@ export const words = {
     elsewhere: "Running elsewhere",
     review: "Plan to review",
     approval: "Waiting for you",
+    question: "Waiting for you",
     paused: "Stopped",
     failed: "Failed",
     budget: "Reached its limit",
@@ -199,7 +200,7 @@ export const words = {
   actions: {
     search: "Search", navigate: "Open", draft: "Write", check: "Check", edit: "Edit", recall: "Recall",
     read: "Read", builtin_read: "Read", compute: "Compute", builtin_compute: "Compute",
-    web_first: "Research the public web",
+    clarify: "Ask you", web_first: "Research the public web",
   },
   details: { within: (place) => `Within ${place}`, collect: (what) => `Collecting: ${what}` },
   explorer: "Explorer",

@@ -139,6 +139,7 @@ export const words = {
     elsewhere: "在别处运行",
     review: "大纲待审阅",
     approval: "等你确认",
+    question: "等你确认",
     paused: "已停止",
     failed: "失败",
     budget: "已达限额",
@@ -198,7 +199,7 @@ export const words = {
   actions: {
     search: "搜索", navigate: "打开", draft: "撰写", check: "检查", edit: "修改", recall: "回顾",
     read: "阅读", builtin_read: "阅读", compute: "计算", builtin_compute: "计算",
-    web_first: "查阅公开网页",
+    clarify: "询问你", web_first: "查阅公开网页",
   },
   details: { within: (place) => `范围：${place}`, collect: (what) => `收集：${what}` },
   explorer: "深入探索",
