@@ -1,15 +1,17 @@
 """Find speech and transcribe it, with faster-whisper. All of this runs in an isolated process."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from faster_whisper import WhisperModel
 from faster_whisper.vad import get_speech_timestamps
 
-from ....core.language import chinese_script, simplified
+from ....core.language import HAN, chinese_script, simplified
 from ....models.embedded.cores import idle_cores
 from ..limits import over_limit
 from .sound import RATE, Piece, pieces_of
@@ -23,7 +25,7 @@ MAX_COMPRESSION_RATIO = 2.4
 TOKENS_PER_SECOND = 13
 """More than anyone says. It ends a loop early."""
 MIN_MISSED_SECONDS = 1.5
-CLAUSE_PAUSE_SECONDS = 0.4
+MIN_WORD_SECONDS = 0.1
 
 Span = tuple[float, float]
 
@@ -54,18 +56,18 @@ def transcribe(path: Path, reading: str, model: Path, span: Span) -> dict[str, A
     """Return the piece's cues, and the spans in which Whisper could not make out the speech."""
     piece = next(each for each in _remaining_pieces(path, reading) if round(each.start, 2) >= span[0])
     words = _words(model, piece)
+    utterances = _utterances(piece)
     unclear = []
     # Whisper sometimes passes over a sentence, so any speech that got no words is given to it again, alone.
-    for start, end in _wordless_speech(piece, words):
+    for start, end in _wordless(utterances, words):
         samples = piece.samples[int((start - piece.start) * RATE) : int((end - piece.start) * RATE)]
         if more := _words(model, Piece(start, samples)):
             words += more
         else:
             unclear.append((start, end))
-    cues = list(_clauses(sorted(words, key=lambda word: word.start)))
-    # Whisper writes Mandarin in either script, and changes between them.
+    cues = list(_clauses(sorted(words, key=lambda word: word.start), utterances))
     if chinese_script("".join(cue.text for cue in cues)):
-        cues = [cue._replace(text=simplified(cue.text)) for cue in cues]
+        cues = [cue._replace(text=_in_simplified_chinese(cue.text)) for cue in cues]
     return {"cues": cues, "unclear": unclear}
 
 
@@ -91,11 +93,15 @@ def _words(model: Path, piece: Piece) -> list[Cue]:
     return [Cue(piece.start + float(word.start), piece.start + float(word.end), word.word) for word in segment.words]
 
 
-def _wordless_speech(piece: Piece, words: list[Cue]) -> list[Span]:
+def _utterances(piece: Piece) -> list[Span]:
+    """The stretches of speech between pauses."""
+    found = get_speech_timestamps(piece.samples, min_silence_duration_ms=300, speech_pad_ms=100)
+    return [(piece.start + each["start"] / RATE, piece.start + each["end"] / RATE) for each in found]
+
+
+def _wordless(utterances: list[Span], words: list[Cue]) -> list[Span]:
     spans = []
-    for speech in get_speech_timestamps(piece.samples, min_silence_duration_ms=500, speech_pad_ms=100):
-        start = piece.start + speech["start"] / RATE
-        end = piece.start + speech["end"] / RATE
+    for start, end in utterances:
         for word in words:
             if word.end > start and word.start < end:
                 spans.append((start, word.start))
@@ -104,15 +110,25 @@ def _wordless_speech(piece: Piece, words: list[Cue]) -> list[Span]:
     return [(start, end) for start, end in spans if end - start > MIN_MISSED_SECONDS]
 
 
-def _clauses(words: list[Cue]) -> Iterator[Cue]:
+def _clauses(words: list[Cue], utterances: list[Span]) -> Iterator[Cue]:
     """Each gets a time of its own. Whisper often leaves punctuation out, so a pause ends one too."""
-    first = 0
-    for after, word in enumerate(words, 1):
-        is_last = after == len(words) or CLAUSE_END.search(word.text)
-        if is_last or words[after].start - word.end > CLAUSE_PAUSE_SECONDS:
-            text = "".join(each.text for each in words[first:after]).strip()
-            yield Cue(round(words[first].start, 2), round(word.end, 2), text)
-            first = after
+    onsets = [start for start, _ in utterances]
+    # Whisper stretches the word after a pause back over that pause, so a word's end tells where it belongs.
+    for number, utterance in groupby(words, lambda word: bisect_right(onsets, word.end - MIN_WORD_SECONDS)):
+        onset = max(onsets[:number], default=0)
+        clauses: list[list[Cue]] = [[]]
+        for word in utterance:
+            clauses[-1].append(word)
+            if CLAUSE_END.search(word.text):
+                clauses.append([])
+        for clause in filter(None, clauses):
+            text = "".join(word.text for word in clause).strip()
+            yield Cue(round(max(clause[0].start, onset), 2), round(clause[-1].end, 2), text)
+
+
+def _in_simplified_chinese(text: str) -> str:
+    """Whisper writes Mandarin in either script, changes between them, and uses Western commas."""
+    return re.sub(f"(?<=[{HAN}]),", "，", simplified(text))
 
 
 def _has_speech(piece: Piece) -> bool:
