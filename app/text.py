@@ -66,6 +66,13 @@ def shown_lines(shown: Shown) -> list[str]:
     return [line]
 
 
+def timed_text(page: Page) -> str:
+    """The page's text. In a recording's, each paragraph begins with its time."""
+    if not page.times:
+        return page.text
+    return re.sub(".+", lambda line: f"[{clock(page.time_at(line.start()) or 0)}] {line[0]}", page.text)
+
+
 def exportable(stored: "Stored") -> tuple["Result", str]:
     """Return the run's report, or else its latest answer with the question."""
     if stored.report["report"] or stored.record.mode == "report" or not stored.finished:

@@ -102,7 +102,7 @@ def piper(sentence: str, voice: str) -> Samples:
 def espeak(sentence: str) -> Samples:
     data = subprocess.check_output(["espeak-ng", "-v", "cmn-latn-pinyin", "-s", "150", "--stdout", sentence])
     with wave.open(io.BytesIO(data)) as file:
-        return np.frombuffer(file.readframes(len(data)), np.int16).astype(np.float32) / 32768
+        return (np.frombuffer(file.readframes(len(data)), np.int16) / 32768).astype(np.float32)
 
 
 def interludes() -> list[Samples]:

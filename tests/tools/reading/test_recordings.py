@@ -16,7 +16,8 @@ from webthinker.tools import library
 from webthinker.tools.engines.corpus import Corpus
 from webthinker.tools.reading.documents import read_document, read_file
 from webthinker.tools.reading.recognition import NOT_YET, Recognition
-from webthinker.tools.reading.recordings import reader, sound, weights
+from webthinker.tools.reading.recordings import reader, sound, weights, whisper
+from webthinker.tools.reading.recordings.transcript import Cue
 
 TINY = "openai/whisper-tiny"
 COLOURS = ("red", "lime", "blue")
@@ -158,6 +159,20 @@ async def test_a_recording_at_an_address_may_be_larger_than_a_document(tmp_path,
     monkeypatch.setattr(library, "MAX_RECORDING_DOWNLOAD_BYTES", 50_500_000)
     with pytest.raises(ActionError, match=r"a recording of over 50\.5 MB"):
         await opened.open(f"{site.url}/talk")
+
+
+def test_the_read_command_prints_the_times(cli, tmp_path):
+    (tmp_path / "talk.srt").write_text(SRT)
+    assert "\n[1:23] The ferry carries" in cli("read", "talk.srt").out
+    assert {"offset": 25, "second": 83.5} in cli("read", "talk.srt", "--json").rows[0]["times"]
+
+
+def test_whispers_words_are_cut_at_pauses_and_speech_without_words_is_found():
+    words = [Cue(0, 1, "這座"), Cue(1, 2, "橋,"), Cue(2, 3, "很老"), Cue(3, 6, "謝謝")]
+    utterances = [(0.1, 3), (5, 6), (8, 11)]
+    clauses = [(cue.start, whisper._in_simplified_chinese(cue.text)) for cue in whisper._clauses(words, utterances)]
+    assert clauses == [(0.1, "这座桥，"), (2, "很老"), (5, "谢谢")]
+    assert whisper._wordless(utterances, words) == [(8, 11)]
 
 
 def test_a_pages_players_are_links():

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BytesIO
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 from av.container import InputContainer
@@ -57,6 +58,11 @@ def first_second(container: InputContainer) -> float:
     return (container.start_time or 0) / av.time_base
 
 
+def packets_of(container: InputContainer, track: Stream) -> Iterator["av.Packet[Any]"]:
+    with suppress(IndexError):  # PyAV raises it after the last packet, if another track began in mid-file.
+        yield from container.demux(track)
+
+
 def contents_of(path: Path) -> Contents:
     with opened(path) as container:
         return Contents(
@@ -74,7 +80,7 @@ def track_cues(path: Path) -> list[Cue]:
         spoken = [track.language for track in container.streams.audio[:1] if track.language not in (None, "und")]
         track = max(_text_tracks(container), key=lambda each: (each.language in spoken, is_default(each)))
         cues = []
-        for packet in container.demux(track):
+        for packet in packets_of(container, track):
             if packet.pts is None or not packet.size:
                 continue
             start = max(float(packet.pts * packet.time_base) - first_second(container), 0)
@@ -102,7 +108,7 @@ def frame_png(path: Path, second: float) -> bytes:
             with suppress(av.FFmpegError):  # Without an index, it is decoded from where it stands.
                 container.seek(int(max(wanted - lead, 0) * av.time_base))
             shown = None
-            for frame in container.decode(tracks[0]):
+            for frame in chain.from_iterable(map(tracks[0].decode, packets_of(container, tracks[0]))):
                 is_late = frame.time is not None and frame.time > wanted + 0.001
                 if not is_late or (shown is None and lead >= second):
                     shown = frame

@@ -13,7 +13,8 @@ from .subtitles import SUBTITLE_SUFFIXES
 
 AUDIO_SUFFIXES = (".mp3", ".m4a", ".m4b", ".aac", ".wav", ".flac", ".ogg", ".oga", ".opus", ".wma", ".aiff", ".aif")
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".flv", ".mpg", ".mpeg", ".ogv", ".3gp")
-RECORDING_SUFFIXES = (*AUDIO_SUFFIXES, ".amr", ".caf", ".mka", *VIDEO_SUFFIXES, ".m2ts", ".mts", ".ts")
+RARE_SUFFIXES = (".ac3", ".amr", ".caf", ".mka", ".mp2", ".m2ts", ".mts", ".ts")
+RECORDING_SUFFIXES = (*AUDIO_SUFFIXES, *VIDEO_SUFFIXES, *RARE_SUFFIXES)
 HEAD_BYTES = 8192
 # Such as ".en", ".zh-Hans" or ".eng.sdh". A file with forced subtitles has only the lines in a foreign language.
 LANGUAGE_TAGS = re.compile(r"(?:\.(?!forced)(?:[a-z]{2,3}(?:[-_]\w{2,8})*|default|english|chinese)){1,2}\Z")

@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ....core.errors import ActionError
-from .container import first_second, is_default, opened
+from .container import first_second, is_default, opened, packets_of
 
 RATE = 16_000
 MAX_PIECE_SECONDS = 30
@@ -71,9 +71,9 @@ def _decoded(path: Path, damaged: list[float]) -> Iterator[tuple[float, Samples]
         resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}
         second = 0.0
         try:
-            for packet in container.demux(track):
+            for packet in packets_of(container, track):
                 try:
-                    frames = packet.decode()
+                    frames = track.decode(packet)
                 except av.FFmpegError:
                     damaged.append(second)
                     continue
