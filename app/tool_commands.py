@@ -8,7 +8,7 @@ from ..core.blocking import in_thread
 from ..core.errors import ActionError, UsageError, WebThinkerError
 from ..core.evidence import Page
 from .base import Commands, log, wait_for
-from .text import one_line, verdict_text
+from .text import one_line, timed_text, verdict_text
 
 SEARCH_RESULTS = 10
 PAGES_AT_ONCE = 8
@@ -82,5 +82,7 @@ class ToolCommands(Commands):
                 links = [{"text": link.text, "url": link.url} for link in page.links]
                 row: dict[str, object] = {"url": page.url, "title": page.title, "date": page.date, "text": page.text}
                 row |= {"links": links, "unread": page.unread, "buttons": list(page.buttons)}
-                self._print(row, f"{page.title}\n{page.url}\n\n{page.text}\n")
+                if page.times:
+                    row["times"] = [{"offset": offset, "second": second} for offset, second in page.times]
+                self._print(row, f"{page.title}\n{page.url}\n\n{timed_text(page)}\n")
         return status
