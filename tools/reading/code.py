@@ -15,7 +15,7 @@ CODE_SUFFIXES = (
     *(".proto", ".graphql", ".cmake", ".mk", ".tex"),
 )
 BUILD_FILES = ("makefile", "dockerfile", "rakefile")
-SERVER_SUFFIXES = (".php", ".pl")
+SERVER_SUFFIXES = (".php", ".pl", ".do")
 """At such an address on the web, we get what the program puts out."""
 SETTINGS_NAME = re.compile(
     r"(?:^|[-_.])(?:(?:local)?settings|config|configuration|conf|(?:set)?env|environment|secrets?|credentials?|creds"

@@ -35,6 +35,8 @@ TITLE_CHARS = 200
 PROLOGUE = rb"\s*(?:(?:<\?xml[^>]*>|<!--(?>.*?-->))\s*)*+"
 WHOLE_HTML = re.compile(PROLOGUE + rb"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE | re.DOTALL)
 HTML_TAG = re.compile(r"<(?:/?[a-z][a-z\d]*[\s/>]|!--)", re.IGNORECASE)
+ENCODED_PART = re.compile('Content-Transfer-Encoding:|"cell_type"')
+"""A mail or a notebook that is read as plain text would be pages of base64."""
 SERVED_DATA = re.compile("html|json|csv|separated")
 NOT_ASCII = re.compile(rb"[\0\x80-\xff]+")
 
@@ -110,6 +112,8 @@ def _read_textual(
     text = decode(data, charset=charset).replace("\0", "")
     if may_be_notebook(text) and (page := isolated(read_notebook, text, url, name)):
         return page
+    if suffix in (*formats.MAIL_SUFFIXES, ".ipynb") and ENCODED_PART.search(text):
+        raise ActionError(f"it is damaged, since it does not begin as a {suffix} file does; save another copy")
     is_long_table = suffix in formats.TABLE_SUFFIXES and len(text) > limits.MAX_WHOLE_TABLE_CHARS
     # Only a file can be read again for the rest. A download or an attachment cannot.
     if is_long_table and url.startswith("file:") and local_path(url).is_file() and (page := read_head(text, url, name)):

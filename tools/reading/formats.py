@@ -41,7 +41,11 @@ COMPOUND = b"\xd0\xcf\x11\xe0"
 RTF = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{\\rtf")
 FLAT_OPENDOCUMENT = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:(?:<\?[^>]*>|<!--[^>]*>)\s*)*+<office:document\s")
 MAIL_HEADERS = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(From \S.*\n)?((?:[\w-]+:.*\n(?:[ \t].*\n)*+)++)")
-MAIL_HEADER_NAME = re.compile(rb"^([\w-]+):", re.MULTILINE)
+MAIL_PROGRAM = re.compile(
+    rb"^(?:mime-version:|return-path:|delivered-to:|dkim-signature:|received: (?:from|by) \S+\.)",
+    re.IGNORECASE | re.MULTILINE,
+)
+MAIL_CONTENT = re.compile(rb"^(?:message-id|content-type|content-transfer-encoding):", re.IGNORECASE | re.MULTILINE)
 
 
 def kind_of(data: bytes) -> Kind:
@@ -79,14 +83,11 @@ def kind_of(data: bytes) -> Kind:
 
 def is_mail(data: bytes, file_name: str = "", content_type: str = "") -> bool:
     """A typed memo also begins with From and To, so a mail is known by the headers that only a program writes."""
-    found = MAIL_HEADERS.match(data[:HEAD_BYTES])
+    found = MAIL_HEADERS.match(data[:HEAD_BYTES].replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
     if not found:
         return False
     if file_name.lower().endswith(MAIL_SUFFIXES) or content_type.startswith(("message/", "application/mbox")):
         return True
-    names = {name.lower() for name in MAIL_HEADER_NAME.findall(found[2])}
-    if b"from" in names and (found[1] or not names.isdisjoint([b"message-id", b"content-type"])):
-        return True
-    if names >= {b"received", b"from"} or (found[1] and b"received" in names):
-        return True
-    return not names.isdisjoint([b"mime-version", b"return-path", b"delivered-to", b"dkim-signature"])
+    separator, headers = found.groups()
+    has_sender = b"\nFrom:" in b"\n" + headers
+    return bool(MAIL_PROGRAM.search(headers) or (has_sender and (separator or MAIL_CONTENT.search(headers))))

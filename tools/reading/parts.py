@@ -28,8 +28,8 @@ class Parts:
         if below_level:
             part = _with_lower_headings(part, below_level)
         start = self._length
+        check_length(start + len(part.text))
         self._length += len(part.text) + 2
-        check_length(self._length)
         self._parts.append(_moved(part, lambda offset: start + offset))
 
     def page(self, title: str, date: str = "") -> Page:

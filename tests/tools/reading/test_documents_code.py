@@ -10,7 +10,7 @@ from webthinker.core.errors import ActionError
 from webthinker.tools.computing.tables import choose, lines_of
 from webthinker.tools.engines.corpus import Corpus
 from webthinker.tools.headings import headings_of
-from webthinker.tools.reading.documents import read_document
+from webthinker.tools.reading.documents import read_document, read_file
 
 PLOT = base64.b64encode(png()).decode()
 SCRIPT = '# Work out the toll.\ndef toll(tons):\n\t"""Use ```toll(3)```."""\n\n    # Per ton\n    return  4 * tons\n'
@@ -85,6 +85,27 @@ def test_code_is_kept_as_written_and_its_comments_are_no_headings(name, text):
 def test_what_a_program_on_the_web_puts_out_is_no_code():
     assert read("a,b\n1,2\n3,4\n", "data.php", "text/plain").text.startswith("| a | b")
     assert read("<p>Words.</p>", "toll.py", "text/html").text == "Words."
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'password: str = "hunter2x"',
+        'char password[] = "hunter2x";',
+        'let api_key: &str = "hunter2x";',
+        'password <- "hunter2x"',
+        'const key = process.env.DB_PASSWORD || "hunter2x";',
+        'os.environ["API_KEY"] = "hunter2x"',
+        'if password == "hunter2x":',
+        'server.login("me@example.org", "hunter2x")',
+        'get(address, auth=("admin", "hunter2x"))',
+        'DriverManager.getConnection(url, "root", "hunter2x");',
+    ],
+)
+def test_a_secret_in_code_is_masked_and_the_code_around_it_is_kept(tmp_path, line):
+    source = f"{line}\ntoken = next(tokens)\npassword = input(prompt)"
+    (tmp_path / "tokens.py").write_text(source)
+    assert read_file(tmp_path / "tokens.py").text == f"```\n{source.replace('hunter2x', '[masked]')}\n```"
 
 
 async def test_a_corpus_reads_code_but_no_settings_packages_or_generated_files(corpus, home):

@@ -1,6 +1,7 @@
 """Mail, mailboxes, Outlook's messages and saved web pages."""
 
 import random
+import re
 from email.message import EmailMessage
 
 import pytest
@@ -87,13 +88,25 @@ def test_the_html_alternative_is_read_whole_and_once():
     assert read(empty).text.endswith("Only here.")
 
 
+@pytest.mark.parametrize("line_end", [b"\r\n", b"\r", b" \n"])
+@pytest.mark.parametrize("cte", ["base64", "quoted-printable"])
+def test_lines_may_end_in_other_ways(cte, line_end):
+    data = re.sub(rb"(?<=.)\n", line_end, bytes(mail(GERMAN, cte=cte))).replace(b"\r\n\n", b"\r\n\r\n")
+    assert read(data.replace(b"\r\n", b"\r\r") if line_end == b"\r" else data).text.endswith(f"{DATE}\n\n{GERMAN}")
+
+
+def test_a_mail_with_a_damaged_start_is_not_read_as_base64():
+    with pytest.raises(ActionError, match="damaged"):
+        read(b"\x1b[0m" + bytes(mail(GERMAN, cte="base64")), "a.eml")
+
+
 def test_flowed_lines_are_joined():
     text = read(f"{HEAD}Content-Type: text/plain; format=flowed; delsp=yes\n\n> 12 \n> 00 tons  \nYes  \nsir\n").text
     assert text.endswith("> 1200 tons \nYes sir")
 
 
 def test_a_typed_memo_is_no_mail_unless_its_name_says_so():
-    memo = "From: Ann\nTo: Bob\nDeadline: Friday\nSubject: Tolls\n\nThey rise."
+    memo = "Received: by hand\nFrom: Ann\nTo: Bob\nDeadline: Friday\nSubject: Tolls\n\nThey rise."
     assert read(memo, "memo.txt").text == memo
     assert read(memo, "memo.eml").title == read(memo, "memo", "message/rfc822").title == "Tolls"
 
@@ -117,7 +130,7 @@ def test_what_was_recognised_in_an_attachment_keeps_its_place():
 
     addresses = []
     message = mail(files={"a b.png": png()})
-    message.add_attachment(png(), maintype="image", subtype="png", filename="a b.png")
+    message.add_attachment(png(colour="blue"), maintype="image", subtype="png", filename="a b.png")
     page = read_mail(bytes(message), "https://example.org/m.eml", "m", recognise)
     assert [page.text[start:end] for start, end in page.recognised] == ["Seen words"] * 2
     assert addresses == ["https://example.org/m.eml/a%20b.png", "https://example.org/m.eml/2/a%20b.png"]

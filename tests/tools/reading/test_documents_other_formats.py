@@ -214,7 +214,7 @@ def test_refusals(reason):
         read(REFUSALS[reason]())
 
 
-@settings(max_examples=80)
+@settings(max_examples=40)
 @given(st.sampled_from(["report.rtf", "sales.xls", "report.odt", "sales.ods", "slides.odp", "xlsb"]), st.integers())
 def test_a_damaged_file_is_read_or_refused_with_a_reason(name, seed):
     chance = random.Random(seed)

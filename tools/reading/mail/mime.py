@@ -2,6 +2,7 @@
 
 import email
 import mimetypes
+import quopri
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -23,6 +24,7 @@ from .message import SHOWN_HEADERS, Attachment, Body, Message
 MAX_HEADER_CHARS = 100_000
 SIGNATURES = ("application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature")
 ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
+PADDED_SOFT_BREAK = re.compile(rb"=[ \t]++(?=\r?\n)")
 TOO_DEEP = f"its messages are nested more than {MAX_MAIL_DEPTH} deep"
 # Every header is read as plain words. The parser of addresses drops what it does not understand.
 AS_WORDS = HeaderRegistry(use_default_map=False)
@@ -79,7 +81,17 @@ def _subparts(part: Part) -> list[Part]:
 
 
 def _bytes(part: Part) -> bytes:
+    """Python does not allow for the spaces that a mail server may add at the ends of lines."""
+    encoding = _transfer_encoding(part)
+    del part["Content-Transfer-Encoding"]
+    if encoding == "quoted-printable":
+        return quopri.decodestring(PADDED_SOFT_BREAK.sub(b"=", _bytes(part)))
+    part["Content-Transfer-Encoding"] = encoding
     return cast(bytes | None, part.get_payload(decode=True)) or b""
+
+
+def _transfer_encoding(part: Part) -> str:
+    return _header(part, "Content-Transfer-Encoding").lower()
 
 
 def _add_part(message: Message, part: Part) -> None:
@@ -103,11 +115,10 @@ def _add_part(message: Message, part: Part) -> None:
 
 def _add_enclosed(message: Message, part: Part) -> None:
     for inner in _subparts(part):
-        encoding = str(part.get("Content-Transfer-Encoding", "")).strip().lower()
         if part.get_content_subtype().endswith(("delivery-status", "disposition-notification")):
             message.bodies.append(Body("plain", "\n".join(f"{key}: {_header(inner, key)}" for key in inner)))
-        elif encoding == "base64" and not inner.keys():  # The standard forbids this, and programs do it.
-            inner["Content-Transfer-Encoding"] = encoding
+        elif _transfer_encoding(part) == "base64" and not inner.keys():  # The standard forbids it, and programs do it.
+            inner["Content-Transfer-Encoding"] = "base64"
             message.attachments.append(parse_mime(_bytes(inner)))
         else:
             message.attachments.append(_message(inner))
@@ -162,7 +173,9 @@ def _file_name(part: Part) -> str:
     for key, value in part.raw_items():
         if key.lower() in ("content-type", "content-disposition"):
             headers.set_raw(key, value[:2000])
-    return _words(headers.get_filename(""), part)
+    with suppress(Exception):  # That parser fails in many ways on a damaged header.
+        return _words(headers.get_filename(""), part)
+    return "unnamed"
 
 
 def _body(part: Part, data: bytes, charset: str | None) -> Body:

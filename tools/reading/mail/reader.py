@@ -58,6 +58,8 @@ def read_mail(data: bytes, url: str, name: str, read: Read) -> Page:
 
 def _sources(data: bytes) -> list[bytes]:
     """Cut a mailbox into its messages."""
+    if not data.startswith(formats.COMPOUND) and b"\n" not in data[: formats.HEAD_BYTES]:
+        data = data.replace(b"\r", b"\n")  # Old Macs ended their lines so.
     opening = MAILBOX.match(data)
     if not opening:
         return [data]
@@ -102,6 +104,7 @@ class _Writer:
         self._url = url
         self._read = read
         self._addresses: Counter[str] = Counter()
+        self._known: dict[Attachment, Page | ActionError] = {}
         self._attachments = 0
         self._bytes = 0
         self._over_limit = 0
@@ -212,7 +215,7 @@ class _Writer:
         return address
 
     def _add_file(self, attachment: Attachment, address: str, level: int) -> None:
-        name, data, content_type, charset = attachment
+        name, data, content_type, _ = attachment
         if formats.is_mail(data, name, content_type) or is_outlook_message(data):
             for source in _sources(data):
                 self._count(attachment._replace(data=b""), level)
@@ -220,12 +223,26 @@ class _Writer:
             return
         if content_type == "application/octet-stream":
             content_type = ""
-        page = self._read(data, address, content_type, charset)
+        page = self._read_once(attachment._replace(content_type=content_type), address)
         if self._url.startswith("file:"):
             page = _without_secrets(page, PurePosixPath(name))
         if page.unread:
             self._note(f"in the attachment {name}, {page.unread}")
         self._add(page, level)
+
+    def _read_once(self, attachment: Attachment, address: str) -> Page:
+        """A signature's logo comes with every message of a mailbox, and takes seconds to recognise."""
+        if attachment not in self._known:
+            try:
+                self._known[attachment] = self._read(
+                    attachment.data, address, attachment.content_type, attachment.charset
+                )
+            except ActionError as error:
+                self._known[attachment] = error
+        known = self._known[attachment]
+        if isinstance(known, ActionError):
+            raise known.with_traceback(None)
+        return known
 
 
 def _without_secrets(page: Page, name: PurePosixPath) -> Page:
