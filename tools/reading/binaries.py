@@ -1,7 +1,6 @@
 """Office files and books, as the isolated process reads them. A format's libraries load when it is met."""
 
 from collections.abc import Iterator
-from io import BytesIO
 from typing import TYPE_CHECKING
 
 from ...core.errors import ActionError
@@ -22,15 +21,12 @@ COMPOUND_KINDS = {
 
 
 def compound_kind(data: bytes) -> str:
-    from olefile import OleFileIO
+    from .compound import open_compound
 
-    try:
-        with OleFileIO(BytesIO(data)) as file:
-            if file.exists("EncryptedPackage"):
-                raise ActionError("the Office file needs a password; save a copy without one")
-            kinds = [kind for stream, kind in COMPOUND_KINDS.items() if file.exists(stream)]
-    except (OSError, ValueError, LookupError) as error:
-        raise ActionError("the Office file is damaged") from error
+    with open_compound(data) as file:
+        if file.exists("EncryptedPackage"):
+            raise ActionError("the Office file needs a password; save a copy without one")
+        kinds = [kind for stream, kind in COMPOUND_KINDS.items() if file.exists(stream)]
     if not kinds:
         raise ActionError("it is in an old format of a program other than Word, PowerPoint or Excel; save it as PDF")
     return kinds[0]

@@ -5,6 +5,7 @@ import re
 from email.message import EmailMessage
 
 import pytest
+import typst
 from compressed_rtf import compress
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -134,6 +135,13 @@ def test_what_was_recognised_in_an_attachment_keeps_its_place():
     page = read_mail(bytes(message), "https://example.org/m.eml", "m", recognise)
     assert [page.text[start:end] for start, end in page.recognised] == ["Seen words"] * 2
     assert addresses == ["https://example.org/m.eml/a%20b.png", "https://example.org/m.eml/2/a%20b.png"]
+
+
+def test_a_scanned_attachment_is_recognised(ocr):
+    pytest.importorskip("rapidocr", reason="needs the ocr extra")
+    source = b"#set page(width: 200pt, height: auto, margin: 14pt)\nThe ferry costs 45 crowns."
+    page = read(mail(files={"scan.png": typst.compile(source, format="png", ppi=150)}))
+    assert [page.text[start:end] for start, end in page.recognised] == ["The ferry costs 45 crowns."]
 
 
 def test_forwarded_messages_are_read_up_to_a_depth(monkeypatch):

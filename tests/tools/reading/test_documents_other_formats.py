@@ -99,6 +99,8 @@ def test_sql_gets_the_digits_that_a_cell_does_not_show(name, total):
     [
         (r"\ansicpg1251 \'cf\'e0\'f0\'ee\'ec", "Паром"),
         (r"{\fonttbl\f0\fcharset0 Arial;\f1\fcharset134 SimSun;}\'e9{\f1\'b6\'c9" + "\r\n" + r"\'c2\'d6}", "é渡轮"),
+        (r"{\fonttbl{\f1\fcharset134 A;}{\f2\fcharset177 B;}}\dbch\af1 \'b6\'c9\loch\'e9\rtlch\af2\'e0", "渡éא"),
+        (r"Fähre 渡轮 \'e9", "Fähre 渡轮 é"),
         (r"\uc2\u28193\'b6\'c9 x{\uc0\u-10179\u-8704}\{\\\}", "渡 x😀{\\}"),
         (r"10\super 6\nosupersub  m\up6 2\up0  \strike 30\strike0 45\v no\plain .", "10^6 m^2 ~~30~~45."),
         (r"a{\deleted b\par}c{\*\annotation no}{\*\unknown no}{\pict\bin3 }}}}d", "acd"),

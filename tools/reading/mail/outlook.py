@@ -4,15 +4,14 @@ import struct
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
-from io import BytesIO
 
 from compressed_rtf import decompress
 from olefile import OleFileIO
 
 from ....core.decoding import UnknownEncoding, decoded, decoded_html
-from ....core.errors import ActionError
+from ..compound import open_compound
 from ..draft import one_line
-from ..limits import MAX_MAIL_DEPTH, MAX_UNPACKED_BYTES, over_limit
+from ..limits import MAX_MAIL_DEPTH, over_limit
 from ..rtf.syntax import encoding_of
 from .message import Attachment, Body, Message
 from .mime import TOO_DEEP, parse_mime
@@ -45,14 +44,9 @@ PART_HEADER_BYTES = 8
 
 
 def parse_outlook(data: bytes) -> Message:
-    try:
-        with OleFileIO(BytesIO(data)) as file:
-            if sum(map(file.get_size, file.listdir())) > MAX_UNPACKED_BYTES:
-                raise over_limit(f"it unpacks to more than {MAX_UNPACKED_BYTES // 10**6} MB")
-            folders = file.listdir(streams=False, storages=True)
-            return _message(_Storage(file, [], MESSAGE_HEADER_BYTES), folders)
-    except (OSError, ValueError, OverflowError, struct.error) as error:
-        raise ActionError("the Outlook message is damaged") from error
+    with open_compound(data) as file:
+        folders = file.listdir(streams=False, storages=True)
+        return _message(_Storage(file, [], MESSAGE_HEADER_BYTES), folders)
 
 
 class _Storage:

@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 MAILBOX = re.compile(rb"(?:\xef\xbb\xbf)?\s*From ")
-SEPARATOR = re.compile(rb"^From \S.*\d:\d\d.*\n(?=[\w-]+:)", re.MULTILINE)
+SEPARATOR = re.compile(rb"^From (?=\S.{0,300}?\d:\d\d).*+\n(?=[\w-]+:)", re.MULTILINE)
 ESCAPED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
 MAX_NAME_CHARS = 200
 SECONDS_BETWEEN_NOTICES = 5

@@ -15,6 +15,10 @@ class Format:
     """What a group inherits. A change to it ends with the group."""
 
     font: int
+    script: str = ""
+    """Which of a run's fonts is meant: that for East Asian text (dbch), for leftward text (rtlch), or the main one."""
+    east_asian_font: int | None = None
+    leftward_font: int | None = None
     shift: Shift = ""
     is_struck: bool = False
     is_hidden: bool = False
@@ -24,11 +28,25 @@ class Format:
     depth: int = 0
     in_table: bool = False
 
+    @property
+    def script_font(self) -> int | None:
+        return {"dbch": self.east_asian_font, "rtlch": self.leftward_font}.get(self.script)
+
+    def _set_font(self, word: Word) -> None:
+        if word.name == "f":
+            self.font = word.value or 0
+        if self.script == "dbch":
+            self.east_asian_font = word.value
+        elif self.script == "rtlch":
+            self.leftward_font = word.value
+
     def change(self, word: Word, default_font: int) -> None:
         is_on = word.value != 0
         match word.name:
-            case "f":
-                self.font = word.value or 0
+            case "loch" | "hich" | "dbch" | "ltrch" | "rtlch":
+                self.script = word.name
+            case "f" | "af":
+                self._set_font(word)
             case "super" | "sub" | "nosupersub" if not is_on:
                 self.shift = ""
             case "up" | "dn" if word.value is not None and word.value < MIN_SCRIPT_HALF_POINTS:
@@ -43,6 +61,8 @@ class Format:
                 self.is_deleted = is_on
             case "plain":
                 self.font = default_font
+                self.script = ""
+                self.east_asian_font = self.leftward_font = None
                 self.shift = ""
                 self.is_struck = self.is_hidden = self.is_deleted = False
             case "pard":

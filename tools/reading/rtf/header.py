@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from ..symbols import as_drawn
 from ..titles import real_title
@@ -57,7 +58,12 @@ class Header:
                 if not heading[1]:
                     self.title_styles.add(number)
 
-    def decoded(self, text: bytearray | str, font: int) -> str:
+    def decoded(self, text: bytearray | str, font: int, script_font: int | None = None) -> str:
+        if isinstance(text, bytearray) and not text.isascii() and script_font in self._fonts:
+            _, encoding = self._fonts[script_font]
+            if encoding != "cp1252":
+                with suppress(UnicodeDecodeError):
+                    return text.decode(encoding)
         name, encoding = self._fonts.get(font, ("", self.encoding))
         if isinstance(text, bytearray):
             if self.encoding == "utf-8":

@@ -115,7 +115,7 @@ class _Reader:
             elif isinstance(item, list):
                 self._enter(item, copy(form))
             else:
-                self._write(self._header.decoded(item, form.font), form)
+                self._write(self._header.decoded(item, form.font, form.script_font), form)
 
     def _write(self, text: str, form: Format, is_formula: bool = False) -> None:
         if not (form.is_hidden or form.is_deleted):

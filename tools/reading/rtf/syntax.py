@@ -55,6 +55,8 @@ def parse(data: bytes) -> tuple[Group, bool]:
     groups: list[Group] = [[]]
     substitutes = [1]  # In each open group, so many characters follow a Unicode one, for programs that lack it.
     to_skip = 0
+    # RTF is ASCII, but scripts that fill in a template put their text in as it is.
+    has_utf8 = not data.isascii() and data.decode(errors="ignore").encode() == data
     while token := TOKEN.search(data, place):
         place = token.end()
         kind = token.lastgroup
@@ -87,6 +89,9 @@ def parse(data: bytes) -> tuple[Group, bool]:
                 return groups[0], True
         elif kind == "symbol" and token[kind] in SYMBOLS:
             groups[-1].append(SYMBOLS[token[kind]])
+        elif has_utf8 and kind == "text" and not token[0].isascii():
+            groups[-1].append(_bytes(token).decode(errors="replace")[to_skip:])
+            to_skip = 0
         else:
             text = _bytes(token)
             _add_bytes(groups[-1], text[to_skip:])

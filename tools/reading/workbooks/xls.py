@@ -1,5 +1,6 @@
 """A workbook in the format of Excel 95 to 2003."""
 
+import re
 import struct
 from collections.abc import Iterator
 from io import StringIO
@@ -7,10 +8,10 @@ from itertools import pairwise
 
 import xlrd
 from xlrd.biffh import XLRDError
-from xlrd.compdoc import CompDocError
 
 from ....core.errors import ActionError
 from ....core.text import well_formed
+from ..compound import open_compound
 from ..notation import Shift
 from ..office.excel_text import Font, RichText, in_font
 from ..office.number_formats import NUMBERED_FORMATS, shown
@@ -18,19 +19,28 @@ from ..symbols import is_symbol_font
 from ..tables.grid import Grid, Merge
 from .sheets import Sheet
 
+# The records of a shape's text and of a note begin so. The library reads the text only if the shape is a note.
+TEXT_OBJECT = b"\xb6\x01\x12\0"
+NOTE_OBJECT = re.compile(rb"\x5d\0..\x15\0\x12\0\x19\0", re.DOTALL)
 SHIFTS: dict[int, Shift] = {1: "raised", 2: "lowered"}
 
 
 def xls_sheets(data: bytes, exact: bool) -> Iterator[Sheet]:
+    with open_compound(data) as file:
+        records = file.openstream("Workbook" if file.exists("Workbook") else "Book").read()
+    has_text_boxes = records.count(TEXT_OBJECT) > len(NOTE_OBJECT.findall(records))
     try:
         book = xlrd.open_workbook(
-            file_contents=data, formatting_info=True, on_demand=True, ragged_rows=True, logfile=StringIO()
+            file_contents=records, formatting_info=True, on_demand=True, ragged_rows=True, logfile=StringIO()
         )
         reader = _Workbook(book, exact)
         for index in range(book.nsheets):
-            yield reader.sheet(book.sheet_by_index(index))
+            sheet = reader.sheet(book.sheet_by_index(index))
+            if has_text_boxes:
+                sheet.unread.append("its text boxes are not read (save it as .xlsx)")
+            yield sheet
             book.unload_sheet(index)
-    except (XLRDError, CompDocError, AssertionError, LookupError, ValueError, struct.error) as error:
+    except (XLRDError, AssertionError, LookupError, ValueError, struct.error) as error:
         if "encrypted" in str(error):
             raise ActionError("the workbook needs a password; save a copy without one") from error
         raise ActionError("the workbook is damaged") from error

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from xlrd import error_text_from_code
 
 from ....core.errors import ActionError
+from ..office.excel import add_drawings
 from ..office.excel_text import Font, RichText, in_font
 from ..office.number_formats import NUMBERED_FORMATS, shown
 from ..office.package import Package
@@ -165,6 +166,7 @@ class _Workbook:
                 row, column, *_ = _area(record, 4)
             elif kind == NOTE_TEXT:
                 sheet.add_note(row, column, in_font(self._rich(record)))
+        add_drawings(sheet, self._package, part)
 
     def _cell(self, kind: int, record: bytes) -> str:
         code, font = self._styles.get(int.from_bytes(record[:3], "little"), ("", Font()))
