@@ -153,7 +153,7 @@ def test_forwarded_messages_are_read_up_to_a_depth(monkeypatch):
     monkeypatch.setattr(limits, "MAX_MAIL_DEPTH", 2)
     assert "a.txt is not read: its messages are nested more than" in read(outer).unread
     with pytest.raises(ActionError, match="nested more than"):
-        read(HEAD + "Content-Type: message/rfc822\n\n" * 5000 + "Text")
+        read(HEAD + "Content-Type: message/rfc822\n\n" * 280 + "Text")
 
 
 def test_the_limits_on_attachments_hold_for_the_whole_file(monkeypatch):

@@ -39,9 +39,16 @@ def parse_mime(data: bytes) -> Message:
             raise over_limit(f"it has more than {MAX_PARTS:,} parts")
         if _is_saved_page(root):
             return _saved_page(root)
-        return _message(root)
+        message = _message(root)
+        if _depth(message) > MAX_MAIL_DEPTH:
+            raise over_limit(TOO_DEEP)
+        return message
     except RecursionError as error:
         raise over_limit(TOO_DEEP) from error
+
+
+def _depth(message: Message) -> int:
+    return 1 + max((_depth(each) for each in message.attachments if isinstance(each, Message)), default=0)
 
 
 def _message(root: Part) -> Message:
