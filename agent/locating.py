@@ -8,7 +8,9 @@ from ..core.entries import Outcome
 from ..core.errors import ActionError
 from ..core.evidence import Page, Passage
 from ..core.transcript import Transcript
+from ..tools.folders import documents_named
 from ..tools.forms.steps import DIRECTIVE, SCROLL, fill_step, values_from
+from ..tools.reading.code import is_code
 from ..tools.reading.recognition import NOT_YET
 from ..tools.store import load_passages
 from ..tools.targets import Named, Target, Unknown, label_of, named_on, passage_number, resolve
@@ -41,11 +43,25 @@ async def locate(context: Context) -> tuple[Target, dict[str, Page]]:
         target = Target(page.url, page.pressed)
         pages = {page.hash: page} | pages
     else:
-        target = await asyncio.to_thread(_resolve, context, outcomes, pages)
+        target = await _code_file(context) or await asyncio.to_thread(_resolve, context, outcomes, pages)
     if fills_a_form(context):
         step = fill_step(values_from(context.call["args"][FILL_ARGUMENT]))
         target = Target(target.url, (*target.pressed, step))
     return target, pages
+
+
+async def _code_file(context: Context) -> Target | None:
+    """main.py would pass for the name of a host, so the corpus is asked first."""
+    written = context.argument("target").strip()
+    if "://" in written or not is_code(written) or not (corpus := context.library().corpus):
+        return None
+    listing = await corpus.listing()
+    named = [each for each in documents_named(listing, written) if f"/{each.path}".endswith(f"/{written}")]
+    if len(named) > 1:
+        raise ActionError("several files of the corpus have that name; give a whole path")
+    if named:
+        return Target(named[0].url)
+    return None
 
 
 def fills_a_form(context: Context) -> bool:

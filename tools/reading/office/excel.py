@@ -27,6 +27,16 @@ def xlsx_sheets(package: Package, exact: bool) -> Iterator[Sheet]:
         yield sheet
 
 
+def add_drawings(sheet: Sheet, package: Package, part: str) -> None:
+    for drawing in package.related(part, "drawing"):
+        for body in package.root(drawing).iter("{*}txBody"):
+            if next(body.iterancestors("{*}Fallback"), None) is None:
+                sheet.below.append("\n".join(map(paragraph_text, children(body, "p"))))
+        if not sheet.grid.rows:  # Elsewhere a chart only repeats cells.
+            for chart in package.related(drawing, "chart"):
+                sheet.below.append("\n".join(chart_lines(package.root(chart))))
+
+
 def _area(reference: str) -> Merge:
     left, top, right, bottom = (edge or 0 for edge in range_boundaries(reference))
     return Merge(top, left, bottom, right)
@@ -84,13 +94,7 @@ class _Workbook:
             top, left, *_ = _area(attribute(note, "ref"))
             sheet.add_note(top, left, in_font(rich_text(find(note, "text"))))
         sheet.below += [UNREAD_FORMULA] * len(old_equations)
-        for drawing in package.related(part, "drawing"):
-            for body in package.root(drawing).iter("{*}txBody"):
-                if next(body.iterancestors("{*}Fallback"), None) is None:
-                    sheet.below.append("\n".join(map(paragraph_text, children(body, "p"))))
-            if not grid.rows:  # Elsewhere a chart only repeats cells.
-                for chart in package.related(drawing, "chart"):
-                    sheet.below.append("\n".join(chart_lines(package.root(chart))))
+        add_drawings(sheet, package, part)
 
     def _value(self, cell: Element, sheet: Sheet) -> RichText:
         kind = cell.get("t", "n")

@@ -8,10 +8,12 @@ from pathlib import PurePath
 
 from kingfisher_sdk import Rules, Scanner
 
+from ..code import is_code
 from ..formats import WRITTEN_SUFFIXES
 from .fields import Span, in_json, in_pairs, in_tables, in_terraform_state
 from .labels import HINT, LABEL, MIN_CHARS, SURE, is_placeholder, is_secret, looks_made_up, may_be_secret
 from .lists import all_but_labels, is_list_of_secrets, is_named_for_secrets
+from .programs import in_program, is_expression
 
 SECRET_HALF = re.compile(r"(?:secret|secret-access-key|passphrase|security-token)$")
 """Kingfisher hides the findings that only complete another. Most are names of accounts, but these rules' are secret."""
@@ -92,6 +94,8 @@ _compiling = threading.Lock()
 def in_document(path: PurePath, text: str) -> list[Span]:
     """The spans come in no order, and may overlap."""
     spans = [*in_text(text), *in_tables(text), *in_pairs(text)]
+    if is_code(path.name) or path.suffix.lower() == ".ipynb":
+        spans = [*(span for span in spans if not is_expression(text, span)), *in_program(text)]
     is_data = path.suffix.lower() not in WRITTEN_SUFFIXES
     if is_data:
         spans += [*in_json(text), *in_terraform_state(text)]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
+from ..code import is_code, is_settings
 from ..formats import WRITTEN_SUFFIXES
 from .fields import Span, tables
 from .labels import LABEL, SURE, looks_made_up, may_be_secret, mostly_made_up
@@ -29,7 +30,7 @@ MAX_CHARS_PER_SENTENCE = 300
 
 def is_list_of_secrets(path: PurePath, text: str) -> bool:
     named = NAME.search(path.stem)
-    if not named:
+    if not named or (is_code(path.name) and not is_settings(path)):  # A parser has a tokens.py.
         return False
     is_written = path.suffix.lower() in WRITTEN_SUFFIXES
     if is_written and _is_article(text):
