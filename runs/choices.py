@@ -48,8 +48,7 @@ class Choices:
         if self.effort in offered_efforts(server):
             values["effort"] = self.effort
         if model := offered_models(server).get(self.model):
-            ours = stored_values(server)
-            values |= dict.fromkeys(ours.keys() - overlaid(ours, {"model": model}).keys()) | {"model": model}
+            values |= _with_model(server, model)
         return values
 
     def _sources(self, server: Settings) -> dict[str, Any]:
@@ -88,6 +87,17 @@ class Choices:
         if first and last and first > last:
             raise UsageError("This server reads nothing of those dates. Choose others.")
         return values
+
+
+def _with_model(server: Settings, model: str) -> dict[str, Any]:
+    ours = stored_values(server)
+    dropped = set(ours.keys() - overlaid(ours, {"model": model}).keys())
+    if "base_url" in dropped:
+        # Other roles' models on that server go with it, or their names would be looked for on the hub.
+        for role in ("explorer", "aux", "vision"):
+            if f"{role}_base_url" not in ours and not provider_of(ours.get(f"{role}_model")):
+                dropped.add(f"{role}_model")
+    return dict.fromkeys(dropped) | {"model": model}
 
 
 def _common_sites(asked: Sequence[str], allowed: Sequence[str]) -> tuple[str, ...]:

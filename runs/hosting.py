@@ -228,13 +228,19 @@ async def _cancel(live: Live, why: str) -> None:
 
 
 @asynccontextmanager
-async def hosting(settings: Settings) -> AsyncIterator[Host]:
-    """Settings and storage are tried at once, so that a server that cannot work does not start."""
+async def hosting(settings: Settings, with_collections: bool = False) -> AsyncIterator[Host]:
+    """Settings and storage are tried at once, so that a server that cannot work does not start.
+
+    If its clients bring collections, `--search local` needs no folder, and keeps every run off the web.
+    """
+    tried = settings
+    if with_collections and settings.search == ("local",) and not settings.has_documents:
+        tried = replace(settings, search=())
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
     notices = Notices()
     logger = logging.getLogger("webthinker")
     async with aclosing(Runs(settings)) as runs:
-        runs.graph_for(settings)
+        runs.graph_for(tried)
         await asyncio.to_thread(runs.archive.ids)
         host = Host(runs)
         logger.addHandler(notices)

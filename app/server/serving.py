@@ -44,7 +44,7 @@ def serve(settings: Settings) -> None:
 
 async def _serve(settings: Settings, access: Access, listener: socket.socket) -> None:
     indexer = Indexer(settings)
-    async with hosting(settings) as host, indexer.running():
+    async with hosting(settings, with_collections=True) as host, indexer.running():
         server = Server(host, access, indexer)
         address, port, *_ = listener.getsockname()
         await host.take_up_interrupted()

@@ -36,8 +36,8 @@ def collection_routes(host: Host, indexer: Indexer) -> APIRouter:
     collections = indexer.collections
 
     @router.get("")
-    def listed() -> Response:
-        return private_json([indexer.summary(each) for each in collections.all()])
+    async def listed() -> Response:
+        return private_json(await indexer.summaries())
 
     @router.post("")
     def create(naming: Naming) -> dict[str, str]:

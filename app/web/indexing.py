@@ -50,6 +50,7 @@ class Indexer:
         self._works: dict[str, Work] = {}
         self._paused: Counter[str] = Counter()
         self._counts: dict[str, tuple[str, dict[str, int]]] = {}
+        self._taken_over: dict[str, str] = {}
         self._turns = asyncio.Semaphore(AT_A_TIME)
 
     @asynccontextmanager
@@ -86,7 +87,18 @@ class Indexer:
             self._paused[collection.id] -= 1
             self.wake(collection)
 
-    def summary(self, collection: Collection) -> dict[str, Any]:
+    async def summaries(self) -> list[dict[str, Any]]:
+        """Files that wait with nobody at work were left by another server of this home, so they are taken over."""
+        summaries = await asyncio.to_thread(lambda: [(each, self._summary(each)) for each in self.collections.all()])
+        for collection, summary in summaries:
+            work = self._works.get(collection.id)
+            is_left = summary["waiting"] and not summary["error"] and (not work or work.task.done())
+            if is_left and self._taken_over.get(collection.id) != summary["version"]:
+                self._taken_over[collection.id] = summary["version"]
+                self.wake(collection)
+        return [summary for _, summary in summaries]
+
+    def _summary(self, collection: Collection) -> dict[str, Any]:
         """This blocks."""
         work = self._works.get(collection.id) or Work()
         version = contents_version(collection, self.collections.home)

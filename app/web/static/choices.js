@@ -1,6 +1,7 @@
 // What a new question searches, and with which model and effort.
 
 import { addressOfCollection } from "./address.js";
+import { size } from "./amounts.js";
 import { collectionNews, collections, counts, indexing } from "./collection-list.js";
 import { byId, h, render } from "./dom.js";
 import { loadDraft, saveDraft } from "./drafts.js";
@@ -89,7 +90,7 @@ function chips(now) {
 }
 
 function sourceHint({ web, corpus, collections: own, model }) {
-  if (!corpus && !own.length) return web ? "" : words.noSource;
+  if (!corpus && !own.length) return web ? words.dropHint(size(offer.maxBytes)) : words.noSource;
   let where = words.documentsOnly;
   if (web) where = offer.private ? words.documentsAndWeb : words.documentsAndOpenWeb;
   return model.local ? where : words.sentences(where, words.modelElsewhere);

@@ -33,6 +33,7 @@ export const words = {
 
   searchIn: "Search in",
   web: "The web",
+  dropHint: (size) => `You can also drop documents anywhere on this page, of up to ${size} each.`,
   noSource: "Choose the web or a collection to search.",
   emptySource: "The chosen collection has no files. Add some, or choose another source.",
   stillUploading: (name) => `Files are still on their way to ${name}. Start when they have arrived.`,
@@ -92,7 +93,7 @@ export const words = {
   dropHere: "Drop files or a folder here",
   dropNow: "Drop to add these documents",
   nothingDropped: "That folder has no files.",
-  uploadLimits: (size, files) => `PDF, Office, web pages, tables, text and more. Up to ${size} a file, and ${counted(files, "file")} a collection.`,
+  uploadLimits: (size, files) => `PDF, Office, mail, tables, scans, recordings and more. Up to ${size} a file, and ${counted(files, "file")} a collection.`,
   uploading: (number, count) => `Uploading file ${number} of ${count}`,
   uploadingLabel: "Uploading",
   indexing: (done, count) => `Indexing: ${done} of ${counted(count, "file")} done`,

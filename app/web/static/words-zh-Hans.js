@@ -33,6 +33,7 @@ export const words = {
 
   searchIn: "搜索范围",
   web: "网页",
+  dropHint: (size) => `也可以把文档拖到本页的任何位置，每个最大 ${size}。`,
   noSource: "请选择网页或一个资料集作为搜索范围。",
   emptySource: "所选的资料集里没有文件。请添加文件，或另选来源。",
   stillUploading: (name) => `文件还在上传到“${name}”，请等上传完成后再开始。`,
@@ -92,7 +93,7 @@ export const words = {
   dropHere: "把文件或文件夹拖到这里",
   dropNow: "松开即可添加这些文档",
   nothingDropped: "这个文件夹里没有文件。",
-  uploadLimits: (size, files) => `支持 PDF、Office、网页、表格、文本等。单个文件最大 ${size}，每个资料集最多 ${files.toLocaleString("zh")} 个文件。`,
+  uploadLimits: (size, files) => `支持 PDF、Office、邮件、表格、扫描件、录音等。单个文件最大 ${size}，每个资料集最多 ${files.toLocaleString("zh")} 个文件。`,
   uploading: (number, count) => `正在上传第 ${number} 个文件，共 ${count} 个`,
   uploadingLabel: "正在上传",
   indexing: (done, count) => `正在建立索引：已完成 ${done} 个文件，共 ${count} 个`,
