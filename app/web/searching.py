@@ -56,6 +56,8 @@ def _texts_of(stored: Stored) -> list[Text]:
             number += 1
             if number:
                 texts.append(_text(f"exchange-{number}", entry["text"]))
+        elif entry["kind"] == "remark":
+            texts.append(_text(f"exchange-{number}", entry["text"]))
         elif entry["kind"] == "ending" and (answered := entry.get("answered")):
             written = [answered["answer"], answered["explanation"], *(each["title"] for each in answered["sources"])]
             texts.append(_text(f"exchange-{number}", "\n".join(written)))

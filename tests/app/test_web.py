@@ -1,7 +1,6 @@
 """The web page in Chromium, against the real server."""
 
 import re
-import threading
 from pathlib import Path
 
 import pytest
@@ -9,6 +8,7 @@ from playwright.sync_api import expect
 
 from support.browser import CHROMIUM, PHONE, Elsewhere, Profile, chromium, scrolls_sideways, tab_to
 from support.forms import BOOKED, ORDER, fill
+from support.page import Held, ask, button, follow_up, in_turn, reaches
 from support.processes import WebThinker, eventually
 from support.reports import FARE, PLAN, SEATS, SPEED, TOPIC, cited
 from support.servers import Refusal, Reply, draft, is_explorer, judge, page, prompt_of, search
@@ -38,49 +38,6 @@ def profile(browser):
     for each in profiles:
         each.context.close()
     assert not [fault for each in profiles for fault in each.faults]
-
-
-class Held:
-    """A reply that the model gives once it is released."""
-
-    def __init__(self, reply):
-        self.reply, self.asked, self.released = reply, threading.Event(), threading.Event()
-
-    def __call__(self, _):
-        self.asked.set()
-        self.released.wait(120)
-        return self.reply
-
-
-def in_turn(*replies):
-    waiting = list(replies)
-
-    def script(body):
-        reply = waiting.pop(0)
-        return reply(body) if callable(reply) else reply
-
-    return script
-
-
-def button(tab, name):
-    return tab.get_by_role("button", name=name, exact=True)
-
-
-def ask(tab, question, mode="Answer", review=False):
-    tab.get_by_role("radio", name=mode).check()
-    if mode == "Report":
-        tab.get_by_label("Review the plan first").set_checked(review)
-    tab.get_by_label("Question").fill(question)
-    button(tab, "Start").click()
-
-
-def follow_up(tab, question):
-    tab.get_by_label("Follow-up").fill(question)
-    tab.keyboard.press("Enter")
-
-
-def reaches(tab, state):
-    expect(tab.locator("#state")).to_have_text(state)
 
 
 def test_a_report_from_its_plan_to_its_deletion(serve, profile, ferries, home):

@@ -13,6 +13,8 @@ from support.page import Held, ask, button, follow_up, in_turn, reaches, staged
 from support.processes import eventually
 from support.reports import FARE, SEATS, SPEED, cited, with_numbers
 from support.servers import Refusal, Reply, draft, navigate, search
+from webthinker.app.web.offer import offer
+from webthinker.core import Settings
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
 TOKEN = "open sesame"
@@ -152,6 +154,17 @@ def test_errors_are_in_the_interfaces_language(stage):
         address = tab.url.removeprefix(stage.server.url)
     with stage.tab(address, **SIGNED, locale="zh-TW") as tab:
         expect(tab.locator(".cause")).to_contain_text("金鑰")
+
+
+def test_with_only_a_small_model_the_page_says_what_a_larger_one_adds(stage):
+    small = offer(Settings(), has_token=True)
+    with stage.tab(**SIGNED, **PHONE) as tab:
+        tab.route("**/page/offer", lambda route: route.fulfill(json=small))
+        tab.reload()
+        expect(tab.get_by_text("This server has only a small model (SmolLM3-3B).")).to_be_visible()
+        tab.get_by_text("How to connect a larger model").tap()
+        expect(tab.get_by_text("webthinker serve --offer-model")).to_be_visible()
+        assert not scrolls_sideways(tab)
 
 
 def test_signing_out_ends_every_tab_and_leaves_no_draft(stage):

@@ -60,10 +60,11 @@ def test_from_a_folder_to_an_answer_and_to_deletion_for_good(stage, tmp_path):
     stage.model.script = [search("otter"), "Answer: 100 crowns\nThe otter budget is 100 crowns [1]."]
     searches = len(stage.web.searches)
     with stage.tab() as tab:
-        pick(tab, "Add a folder", tmp_path / "Town Hall")
+        expect(tab.get_by_text("You can also drop documents")).to_be_visible()
+        drop(tab, tmp_path / "Town Hall")
         expect(tab.get_by_role("checkbox", name="Town Hall")).to_be_checked()
         expect(tab.get_by_role("checkbox", name="The web")).not_to_be_checked()
-        expect(tab.locator(".upload-notes")).to_contain_text(re.compile("1 file not added.*git/config.*never read"))
+        expect(tab.locator(".upload-notes")).to_contain_text(re.compile("1 file not added.*git.*never read"))
         expect(tab.locator(".chosen-collection > p")).to_contain_text(re.compile("4 files.*1 not read"))
         ask(tab, "What is the otter budget?")
         reaches(tab, "Done")
@@ -111,9 +112,9 @@ def test_by_keyboard_on_a_phone_every_file_is_accounted_for_and_stays_text(stage
         expect(tab.get_by_role("heading", name=hostile[:70])).to_be_focused()
         expect(tab.get_by_text("Up to 2 GB a file, and 20,000 files a collection.").last).to_be_visible()
 
-        drop(tab, {"a.md": "first", "b.md": "first", "c.md": "first"})
+        pick(tab, {"a.md": "first", "b.md": "first", "c.md": "first"})
         expect(tab.locator("#files li")).to_have_count(3)
-        drop(tab, {"A.md": "second", "b.md": "second", "c.md": "first", f"{hostile}.md": "text", "Thumbs.db": "x"})
+        pick(tab, {"A.md": "second", "b.md": "second", "c.md": "first", f"{hostile}.md": "text", "Thumbs.db": "x"})
         notes = tab.locator(".upload-notes li")
         said = [
             "A.md.*different",
@@ -126,7 +127,7 @@ def test_by_keyboard_on_a_phone_every_file_is_accounted_for_and_stays_text(stage
         assert not scrolls_sideways(tab) and tab.locator("img").count() == 1
         button(notes.first, "Replace").tap()
         button(notes.filter(has_text="b.md"), "Keep both").tap()
-        expect(tab.locator("#files li.read")).to_have_count(5)
+        expect(tab.locator("#files [data-reading=read]")).to_have_count(5)
         held = {path.name: path.read_text() for path in stage.home.glob("collections/*/files/[abc]*.md")}
         assert held == {"a.md": "second", "b.md": "first", "b (2).md": "second", "c.md": "first"}
 

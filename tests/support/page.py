@@ -12,14 +12,6 @@ from .browser import Profile, chromium
 from .processes import Serve
 from .servers import Model, Web
 
-DROP = """async files => {
-    const dataTransfer = new DataTransfer();
-    for (const [name, text] of Object.entries(files)) dataTransfer.items.add(new File([text], name));
-    for (const type of ["dragover", "drop"]) {
-        document.body.dispatchEvent(new DragEvent(type, {dataTransfer, bubbles: true, cancelable: true}));
-    }
-}"""
-
 
 class Held:
     """A reply that the model gives once it is released."""
@@ -64,14 +56,19 @@ def reaches(tab, state):
     expect(tab.locator("#state")).to_have_text(state)
 
 
-def drop(tab, files):
-    tab.evaluate(DROP, files)
+def drop(tab, *paths):
+    """As from a file manager, so a folder can be dropped too."""
+    session = tab.context.new_cdp_session(tab)
+    dragged = {"items": [], "files": [*map(str, paths)], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": step, "x": 300, "y": 300, "data": dragged})
 
 
-def pick(tab, name, paths):
+def pick(tab, texts):
     with tab.expect_file_chooser() as chooser:
-        button(tab, name).click()
-    chooser.value.set_files(paths)
+        button(tab, "Add files").click()
+    files = [{"name": name, "mimeType": "text/plain", "buffer": text.encode()} for name, text in texts.items()]
+    chooser.value.set_files(files)
 
 
 def files_holding(home, words):

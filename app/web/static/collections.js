@@ -10,7 +10,7 @@ import {
 import { byId, h, render } from "./dom.js";
 import { askToErase } from "./erasing.js";
 import { attempt, clearProblem, onSubmit } from "./forms.js";
-import { words } from "./language.js";
+import { locale, words } from "./language.js";
 import { translated } from "./messages.js";
 import { offer } from "./offer.js";
 import { Refusal, post, request } from "./server.js";
@@ -19,6 +19,7 @@ import { isUploading, uploadReport } from "./uploads.js";
 const AT_A_TIME = 100;
 const FEW = 10;
 const PROBLEMS_FIRST = ["unread", "partly", "waiting", "read"];
+const byName = new Intl.Collator(locale, { numeric: true });
 const filter = byId("file-filter");
 const heading = byId("collection-name");
 /** The files of the open collection, as of one of its versions. */
@@ -39,7 +40,7 @@ function fileRow(collection, { path, bytes, state, reason, pages }) {
   const name = h("bdi", {}, folder && h("span", { class: "folder" }, folder), path.slice(folder.length));
   const view = ({ currentTarget }) => openFile(currentTarget, collectionPath(collection.id, "/evidence"), path);
   const erase = () => askToErase(collection, [path]);
-  return h("li", { key: path, class: state },
+  return h("li", { key: path, "data-reading": state },
     h("div", {},
       ["read", "partly"].includes(state) ? h("button", { class: "file", "aria-haspopup": "dialog", onclick: view }, name) : name,
       h("small", {}, [size(bytes), pages > 0 && words.pages(pages)].filter(Boolean).join(" · ")),
@@ -68,7 +69,8 @@ async function loadFiles({ id, version }) {
   loading = true;
   try {
     const files = await (await request(collectionPath(id, "/files"))).json();
-    files.sort((one, other) => PROBLEMS_FIRST.indexOf(one.state) - PROBLEMS_FIRST.indexOf(other.state));
+    const rank = ({ state }) => PROBLEMS_FIRST.indexOf(state);
+    files.sort((one, other) => rank(one) - rank(other) || byName.compare(one.path, other.path));
     if (id === listed.id) listed = { id, version, files };
   } catch (error) {
     if (!(error instanceof Refusal)) console.warn("The list of files was cut short.", error);

@@ -126,7 +126,7 @@ function sending(id, own) {
 const needsAttention = ({ state, path }) => ["clash", "failed", "refused"].includes(state) && !isHidden(path);
 
 function line(each) {
-  return h("li", { key: each.path, class: each.state },
+  return h("li", { key: each.path },
     h("span", {}, h("bdi", {}, each.path), h("small", {}, each.reason)),
     each.state === "clash" && [
       button(words.replace, () => again([each], "replace")),
