@@ -160,7 +160,8 @@ async def test_a_failed_claim_goes_back_to_the_writer_once_and_otherwise_stays_m
     )
     assert len(ferries.aux_requests["rewrite"]) == 1
     assert result["uncited"] == ["The hull weighs 977 tonnes."]
-    assert result["report"].endswith("3 unsupported. Sentences of analysis or advice, which cite nothing: 1.\n")
+    tally = "2 unsupported. Claims with no source: 1. Sentences of analysis or advice, which cite nothing: 1.\n"
+    assert result["report"].endswith(tally)
 
 
 async def test_each_cell_of_a_table_is_checked_with_its_row_and_column(written, ferries, web):
