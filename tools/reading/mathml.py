@@ -2,14 +2,16 @@
 
 import html
 import re
+from typing import TYPE_CHECKING, TypeAlias
 from xml.etree import ElementTree
-
-from lxml import etree
 
 from . import notation
 from .notation import UNREAD_FORMULA
 
-Node = etree._Element | ElementTree.Element
+if TYPE_CHECKING:
+    from lxml import etree
+
+Node: TypeAlias = "etree._Element | ElementTree.Element"
 
 MAX_DEPTH = 100
 MAX_TEX_CHARS = 5_000
