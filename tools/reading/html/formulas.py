@@ -3,7 +3,6 @@
 import re
 from xml.etree.ElementTree import Element as MathNode
 
-from lxml import etree
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from ..mathml import MAX_DEPTH, TooDeep, from_mathml, from_tex
@@ -101,6 +100,8 @@ def _from_source(source: str, kind: str) -> str:
         return from_tex(re.sub(r"% <!\[CDATA\[|%\]\]>", "", source))
     if not kind.startswith("math/mml"):
         return source  # AsciiMath is readable as it is.
+    from lxml import etree  # Few pages need it, and it is slow to load.
+
     try:
         return from_mathml(etree.fromstring(source.encode(), etree.HTMLParser(encoding="utf-8")))
     except (etree.XMLSyntaxError, AttributeError):
