@@ -176,8 +176,11 @@ def _serve() -> None:
     os.dup2(2, 1)  # What a library prints is no reply.
 
     def answer(*job: Any) -> None:
-        pickle.dump(_outcome(*job), replies)
-        replies.flush()
+        try:
+            pickle.dump(_outcome(*job), replies)
+            replies.flush()
+        except BaseException:
+            os._exit(1)  # The parent would otherwise wait for ever for a reply that cannot be sent.
 
     pool = ThreadPoolExecutor(1)
     try:
