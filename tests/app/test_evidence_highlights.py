@@ -13,6 +13,7 @@ from support.files import pdf_of, written
 from webthinker.app.web.evidence import shown
 from webthinker.app.web.evidence.highlights import Box, highlight
 from webthinker.app.web.evidence.live_link import live_link
+from webthinker.app.web.evidence.sameness import says_the_same
 from webthinker.app.web.evidence.windows import MAX_CHARS, MAX_LINE_CHARS, window
 from webthinker.core.evidence import Page, Passage
 from webthinker.tools.reading.documents import read_file
@@ -191,3 +192,29 @@ def test_no_request_gets_a_long_text_whole(text):
 )
 def test_the_live_link_names_words_that_a_browser_can_find(text, directive):
     assert live_link(quote_in(text)) == f"https://example.org/a#:~:text={directive}"
+
+
+READ = "The bud- get is 106 crowns.\nYear ended\n2023 2024\nTern 12 30\nSkua 30 12\nIt is not late."
+AS_READ_TODAY = (
+    "The budget is 10^6 crowns.\n\n| | Year ended 2023 | Year ended 2024\n| Tern | 12 | 30\n| Skua | 30 | 12\n\n"
+    "It is not late."
+)
+
+
+def test_a_newer_reader_does_not_make_a_file_count_as_changed():
+    assert says_the_same(Page("", "", READ), Page("", "", AS_READ_TODAY))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Tern | 12", "Tern | 21"),
+        ("12 | 30", "30 | 12"),
+        ("budget is", "budget is not"),
+        ("not ", ""),
+        ("Tern", "Rent"),
+        ("| Skua", "| Tern | 12 | 30\n| Skua"),
+    ],
+)
+def test_an_edit_does(old, new):
+    assert not says_the_same(Page("", "", AS_READ_TODAY), Page("", "", AS_READ_TODAY.replace(old, new)))

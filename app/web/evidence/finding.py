@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 from dataclasses import replace
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from ....tools.computing.tables import places_in
 from ....tools.computing.typed import quoted
 from ....tools.reading.documents import local_path
 from ....tools.reading.secrets.masking import masked
+from ....tools.scope import Scope
 from .cited import Cited, cited_in, passage_of
 from .originals import Reach, as_it_is_now
 
@@ -106,9 +108,10 @@ class Finder:
         """The web is reached as the server may reach it, and within the run's own domains too."""
         server = self._host.settings
         own = record.settings
+        sites = [site for site in own.get("include_domain", ()) if Scope.of(server).has_domain(f"https://{site}/")]
         settings = replace(
             server,
-            include_domain=server.include_domain or tuple(own.get("include_domain", ())),
+            include_domain=tuple(sites) or server.include_domain,
             exclude_domain=(*server.exclude_domain, *own.get("exclude_domain", ())),
             speech_model=own.get("speech_model"),
         )
@@ -129,13 +132,18 @@ def _table_in(page: Page, given: Input) -> Passage:
     return Passage(page, 0, 0)
 
 
+@lru_cache(maxsize=2)
+def _masked(page: Page) -> Page:
+    return masked(page, local_path(page.url))
+
+
 def _without_secrets(quote: Passage) -> Passage:
     """The first version stored a local file's text as it was, and no path with it."""
     page = quote.page
     if page.path or not page.url.startswith("file:"):
         return quote
-    safe = masked(page, local_path(page.url))
-    if safe is page:
+    safe = _masked(page)
+    if safe.text == page.text:
         return quote
     start = safe.text.find(quote.text)
     if start < 0:

@@ -1,10 +1,8 @@
 """The file that a page was read from, if it may be shown and still says what was read."""
 
 import asyncio
-import re
 import tempfile
 import time
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -25,7 +23,7 @@ from ....tools.fetching import Fetcher
 from ....tools.reading.documents import local_path, read_document
 from ....tools.reading.recognition import Recognition, cached_in
 from ....tools.reading.secrets.masking import has_masks
-from .highlights import folded
+from .sameness import says_the_same
 
 Reason = Literal["changed", "gone", "masked", "unreachable"]
 MAX_DOWNLOADS = 8
@@ -93,7 +91,7 @@ class Originals:
                 now = await in_thread(read_document, download.body, download.url, download.content_type)
             except ActionError as error:
                 raise NoOriginal("changed") from error
-            if not await asyncio.to_thread(_says_the_same, page, now):
+            if not await asyncio.to_thread(says_the_same, page, now):
                 raise NoOriginal("changed")
         self._folder = self._folder or tempfile.TemporaryDirectory(prefix="webthinker-")
         file = Path(self._folder.name, f"{page.hash}-{time.monotonic_ns()}")
@@ -160,7 +158,7 @@ async def _check_unchanged(page: Page, file: Path, folder: Folder, reach: Reach)
     now = await _read(file, folder, reach)
     if has_masks(now):
         raise NoOriginal("masked")
-    if not (is_untouched or await asyncio.to_thread(_says_the_same, page, now)):
+    if not (is_untouched or await asyncio.to_thread(says_the_same, page, now)):
         raise NoOriginal("changed")
 
 
@@ -191,14 +189,3 @@ def _last_touched(paths: Sequence[Path]) -> datetime:
     """A file that is replaced by an older one has an old mtime, but a new ctime."""
     stats = [path.stat() for path in paths]
     return datetime.fromtimestamp(max(max(stat.st_mtime, stat.st_ctime) for stat in stats)).astimezone()
-
-
-def _says_the_same(read: Page, now: Page) -> bool:
-    """A later version of the reader may order and space the same words in another way."""
-    if read.text == now.text:
-        return True
-    return len(read.page_starts) == len(now.page_starts) and _content(read.text) == _content(now.text)
-
-
-def _content(text: str) -> tuple[Counter[str], Counter[str]]:
-    return Counter(folded(text)), Counter(re.findall(r"\d{2,}", text.replace("^", "")))

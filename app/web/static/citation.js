@@ -142,7 +142,7 @@ export function refreshCitation() {
 /** Every quote of every mark in the text. An answer's list of sources repeats them, and is a round of its own. */
 function stops() {
   const isListed = (button) => Boolean(button.closest(".sources"));
-  const marks = [...document.querySelectorAll("button.mark")].filter((each) => isListed(each) === isListed(opener));
+  const marks = [...document.querySelectorAll("button.mark")].filter((each) => each.checkVisibility() && isListed(each) === isListed(opener));
   return marks.flatMap((button) => button.cited.quotes.map((_, quote) => ({ button, quote })));
 }
 
@@ -178,7 +178,7 @@ function navigation() {
 }
 
 function finding({ claim, quote, verdict, reason, formula }, chinese) {
-  return h("section", { class: verdict, tabindex: 0, "aria-label": words.verdicts[verdict] },
+  return h("section", { key: quote, class: verdict, tabindex: 0, "aria-label": words.verdicts[verdict] },
     h("p", { class: "verdict" }, h("b", {}, words.verdicts[verdict]), !reason && h("small", {}, words.verdictHelp[verdict])),
     reason && h("p", { class: "why", lang: languageOf(reason, chinese) }, reason),
     h("p", { class: "claim", lang: languageOf(claim, chinese) }, claim),

@@ -21,7 +21,8 @@ export function closeSource() {
 export async function openSource({ chinese, locate, openInput }) {
   closeSource();
   const own = (shown = { chinese, openInput, busy: true });
-  const update = (parts) => shown === own && change(parts, { toQuote: true });
+  // Someone who is already reading the text is left where they are.
+  const update = (parts) => shown === own && change(parts, { toQuote: own.mode !== "text" || !own.text });
   draw();
   try {
     own.path = await locate();
@@ -47,7 +48,9 @@ async function fetched(path) {
 function change(parts, { toQuote = false } = {}) {
   Object.assign(shown, parts);
   draw();
-  if (toQuote) scrollToQuote();
+  if (!toQuote) return;
+  shown.isPlaced = !viewer.querySelector(".sheet:not([data-drawn])");
+  scrollToQuote();
 }
 
 function scrollToQuote() {
@@ -173,8 +176,9 @@ function content() {
       room: viewer.clientWidth,
       loaded: () => {
         // A page has its true height only now. A sharper image of the same page must not move it.
-        if (shown === own && own.settled !== own.number) scrollToQuote();
-        if (!viewer.querySelector(".sheet:not([data-drawn])")) own.settled = own.number;
+        if (shown !== own || own.isPlaced) return;
+        scrollToQuote();
+        own.isPlaced = !viewer.querySelector(".sheet:not([data-drawn])");
       },
       failed: (undrawn) => shown === own && change({ undrawn }),
     });
