@@ -293,7 +293,7 @@ def test_csv_has_a_row_for_each_claim(write):
     assert len(table) == 6
     assert table[1][:7] == ["A claim.", "It takes 200.", "http://example.org/a", "", "supported", "1", "Norvik ferries"]
     assert table[3][1:5] == [CITATIONS[2]["quote"], "file:///home/me/notes.pdf", "4", "unsupported"]
-    assert table[5] == ["It cost 3 million.", "", "", "", "unsupported", "", "", "", "no source", "", ""]
+    assert table[5] == ["It cost 3 million.", "", "", "", "unsupported", "", "", "", "no source", "", "", "", ""]
 
 
 def test_no_cell_is_a_formula(write):
