@@ -6,6 +6,7 @@ import { firstQuotedPage, firstZoom, pageTools, pagesView } from "./evidence-pag
 import { textView } from "./evidence-text.js";
 import { languageOf, words } from "./language.js";
 import { isOnTheWeb, place } from "./links.js";
+import { translated } from "./messages.js";
 import { request } from "./server.js";
 
 const viewer = byId("evidence");
@@ -67,7 +68,8 @@ function scrollToQuote() {
 }
 
 function notes({ about, text, original, refusal, mode, unplayable }) {
-  const { reason, message: why } = refusal ?? {};
+  const { reason, message } = refusal ?? {};
+  const why = translated(message ?? "");
   const isUnmarked = mode === "pages" && original && !about.readBy && hasQuote(text) &&
     !Object.values(original.highlights).some((boxes) => boxes.length);
   return [
