@@ -12,10 +12,10 @@ export function link(url, ...children) {
     : h("span", { title: url }, children);
 }
 
-/** The site's name, or the file's. */
+/** The site's name, or the file's with its folder's. The runs of 0.1.0 have no path to show instead. */
 export function place(url) {
   if (isOnTheWeb(url)) return new URL(url).hostname.replace(/^www\./, "");
-  const name = url.split("/").at(-1);
+  const name = url.split("/").slice(-2).join("/");
   try {
     return decodeURIComponent(name);
   } catch {
