@@ -24,7 +24,7 @@ from .downloads import Format, download
 from .forms import PRIVATE, Form, private_json
 from .listing import listed_runs
 from .offer import offer
-from .searching import Finder
+from .searching import RunSearch
 from .thread import answer_to
 from .watching import Watcher
 
@@ -80,7 +80,7 @@ class FollowUp(Form):
 
 def page_routes(host: Host, has_token: bool) -> APIRouter:
     router = APIRouter(include_in_schema=False)
-    finder = Finder(host)
+    past_runs = RunSearch(host)
 
     @router.api_route("/", methods=["GET", "HEAD"])
     def page() -> Response:
@@ -98,7 +98,7 @@ def page_routes(host: Host, has_token: bool) -> APIRouter:
 
     @router.post("/page/search")
     async def search(wanted: Search) -> Response:
-        return private_json(await finder.find(wanted.query))
+        return private_json(await past_runs.find(wanted.query))
 
     @router.post("/page/runs")
     async def begin(asked: Question) -> dict[str, str]:

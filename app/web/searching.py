@@ -64,7 +64,7 @@ def _texts_of(stored: Stored) -> list[Text]:
     return [*texts, _text("report-text", stored.report["report"])]
 
 
-class Finder:
+class RunSearch:
     def __init__(self, host: Host) -> None:
         self._host = host
         self._read: dict[str, tuple[str, list[Text]]] = {}

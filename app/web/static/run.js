@@ -94,7 +94,7 @@ function show(view) {
     [...byId("thread").querySelectorAll(".asked")].at(-1).scrollIntoView({ block: "center" });
   }
   if (!before && location.hash) byId(location.hash.slice(1))?.scrollIntoView();
-  else if (!before && view.state === "failed") byId("result").querySelector(".banner").scrollIntoView({ block: "nearest" });
+  else if (view.state === "failed" && before?.state !== "failed") showCause(!before);
   if (document.hidden) watch.stop();
   if (!before || (before.state === view.state && before.canUndo === view.canUndo)) return;
   render(byId("run-problem"));
@@ -108,6 +108,12 @@ function banner({ state, error }) {
     h("div", { class: `banner ${state}` },
       h("p", {}, words.advice[state]),
       state === "failed" && h("p", { class: "cause" }, translatedError(error)));
+}
+
+/** Whoever is reading further up when the run fails is left there. */
+function showCause(justOpened) {
+  const cause = byId("result").querySelector(".banner.failed");
+  if (justOpened || cause.getBoundingClientRect().top < innerHeight) cause.scrollIntoView({ block: "nearest" });
 }
 
 function showRefusal({ status, message }) {
