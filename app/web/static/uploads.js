@@ -140,8 +140,8 @@ export function uploadReport(id) {
     own.filter(({ state }) => state === wanted));
   const noted = [clashes, failed, ...others].flat();
   const missing = clashes.length + failed.length + others[0].length;
+  // The progress comes last, so that it does not move the buttons under a finger as it comes and goes.
   return [
-    own.some(isPending) && sending(id, own),
     noted.length > 0 &&
       h("section", { class: noted.some(needsAttention) ? "upload-notes attention" : "upload-notes" },
         h("header", {},
@@ -157,6 +157,7 @@ export function uploadReport(id) {
           h("details", {},
             h("summary", {}, words.andMore(noted.length - SHOWN)),
             h("pre", { tabindex: 0 }, noted.slice(SHOWN).map(({ path, reason }) => `${path}: ${reason}`).join("\n")))),
+    own.some(isPending) && sending(id, own),
   ];
 }
 
