@@ -63,6 +63,15 @@ def test_a_table_keeps_its_rows():
     assert read(scan(table, kind="TIFF")).text == "| Ferry | Seats | Knots\n| Tern | 200 | 14\n| Skua | 350 | 11"
 
 
+def test_a_lone_digit_that_the_line_finder_passes_over_is_read(monkeypatch):
+    from webthinker.tools.reading.scans import engine
+
+    find = engine._find
+    monkeypatch.setattr(engine, "_find", lambda image: find(image)[find(image)[:, 0, 0] < image.width / 2])
+    strips = engine.recognise(saved(picture("Common stock #h(1fr) 7"), "PNG"), 1)
+    assert [strip.text for strip in strips] == ["Common stock", "7"]
+
+
 def test_a_script_that_is_not_known_is_named_as_unread():
     page = read(saved(picture(f"{LIT}\n\nПаром отправляется каждый день."), "PNG"))
     assert (page.text, page.unread) == (LIT, "page 1 has text that was not made out")

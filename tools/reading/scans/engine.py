@@ -12,7 +12,7 @@ from rapidocr import RapidOCR
 
 from ....models.embedded.cores import idle_cores
 from ..pictures import Size, image_of
-from .ink import Letter, as_written
+from .ink import Letter, as_written, overlooked
 from .strips import Strip
 
 Points = NDArray[np.float64]
@@ -28,6 +28,8 @@ SURE = 0.95
 MIN_CONFIDENCE = 0.8
 """Letters of a script that the model does not know come out as nonsense, with less confidence than this."""
 TALL = 2.5
+MAX_OVERLOOKED = 100
+"""More stray ink than this is a photograph."""
 
 
 @cache
@@ -52,7 +54,10 @@ def recognise(data: bytes, number: int) -> list[Strip]:
     page = _Turned(image, quads, _slope(quads))
     if page.is_upside_down():
         page = _Turned(image, quads, page.angle + math.pi)
-    return [page.strip(box) for box in page.boxes]
+    strips = [page.strip(box) for box in page.boxes]
+    if len(boxes := overlooked(page.image, page.boxes)) <= MAX_OVERLOOKED:
+        strips += [strip for box in boxes if (strip := page.strip(box, SURE)).text]
+    return strips
 
 
 def _find(image: Image.Image) -> Points:
@@ -83,9 +88,9 @@ class _Turned:
     def __init__(self, image: Image.Image, quads: Points, angle: float) -> None:
         self.angle = angle
         self._size = np.array(image.size)
-        self._image = image.rotate(math.degrees(angle), Image.Resampling.BICUBIC, expand=True, fillcolor="white")
+        self.image = image.rotate(math.degrees(angle), Image.Resampling.BICUBIC, expand=True, fillcolor="white")
         self._rotation = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
-        self._centre = np.array(self._image.size) / 2
+        self._centre = np.array(self.image.size) / 2
         turned = (quads - self._size / 2) @ self._rotation + self._centre
         self.boxes = np.hstack([turned.min(axis=1), turned.max(axis=1)])
 
@@ -96,14 +101,14 @@ class _Turned:
         confidence = sum(_read(crop).confidence for crop in crops)
         return confidence < SURE * len(crops) and sum(_read(crop.rotate(180)).confidence for crop in crops) > confidence
 
-    def strip(self, box: Points) -> Strip:
+    def strip(self, box: Points, min_confidence: float = MIN_CONFIDENCE) -> Strip:
         crop = self._crop(box)
         readings = [_read(crop)]
         if crop.height > TALL * crop.width:  # It may label an axis or a column.
             readings += [_read(crop.rotate(angle, expand=True)) for angle in (90, 270)]
         reading = max(readings, key=lambda reading: reading.confidence)
         text = ""
-        if reading.letters and reading.confidence >= MIN_CONFIDENCE:
+        if reading.letters and reading.confidence >= min_confidence:
             text = as_written(reading.crop, reading.letters)
         corners = (box[[[0, 1], [2, 1], [2, 3], [0, 3]]] - self._centre) @ self._rotation.T / self._size + 0.5
         left, top, right, bottom = (box * math.sqrt(A4_POINTS / self._size.prod())).round(1).tolist()
@@ -111,9 +116,9 @@ class _Turned:
 
     def _crop(self, box: Points) -> Image.Image:
         left, top, right, bottom = box.round().astype(int).tolist()
-        width, height = self._image.size
+        width, height = self.image.size
         left, top = min(max(left, 0), width - 1), min(max(top, 0), height - 1)
-        return self._image.crop((left, top, max(min(right, width), left + 1), max(min(bottom, height), top + 1)))
+        return self.image.crop((left, top, max(min(right, width), left + 1), max(min(bottom, height), top + 1)))
 
 
 class _Reading(NamedTuple):

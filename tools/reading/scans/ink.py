@@ -1,4 +1,4 @@
-"""Compare a recognised line with its ink. The model reads 10⁶ as 106, and passes over strokes and unknown signs."""
+"""Compare what was recognised with the ink. The model reads 10⁶ as 106, and passes over strokes and lone signs."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from ..notation import Run, Shift, written
 from .strips import UNKNOWN
 
 Ink = NDArray[np.uint8]
+Boxes = NDArray[np.float64]
 NEIGHBOURS = 8
 """The baseline is taken from so many letters on each side, since a scanned line may curve."""
 MAX_UNKNOWN_SHARE = 0.15
@@ -69,6 +70,31 @@ def as_written(crop: Image.Image, letters: Sequence[Letter]) -> str:
         is_struck = band[:, min(round(letter.middle), crop.width - 1)].any() and letter.text[-1] not in DASHES
         runs.append((letter.middle, Run(letter.text, shift, bool(is_struck))))
     return one_line(written(run for _, run in sorted(runs, key=lambda each: each[0])))
+
+
+def overlooked(page: Image.Image, boxes: Boxes) -> Boxes:
+    """Return boxes around ink of a letter's size that stands level with a line and was not found with the lines.
+
+    A lone digit in a table is often passed over, and its cell would then seem empty.
+    """
+    height = float(np.median(boxes[:, 3] - boxes[:, 1]))
+    reach = round(height) | 1
+    grey = np.asarray(page.convert("L"))
+    ink = np.asarray(
+        cv2.adaptiveThreshold(grey, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, reach + 2, 40), np.uint8
+    )
+    ink &= ~_level_strokes(ink, 2 * reach)
+    is_in_a_row = np.zeros(page.height, bool)
+    for left, top, right, bottom in boxes.clip(0).astype(int).tolist():
+        ink[top:bottom, left:right] = 0
+        is_in_a_row[top:bottom] = True
+    words = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((1, reach // 3 | 1), np.uint8))
+    found = []
+    for left, top, width, tall, _ in np.asarray(cv2.connectedComponentsWithStats(words)[2])[1:].tolist():
+        if 0.3 * height < tall < height and 0.2 * tall < width < 8 * tall and is_in_a_row[top + tall // 2]:
+            margin = 0.3 * tall
+            found.append([left - margin, top - margin, left + width + margin, top + tall + margin])
+    return np.array(found, float).reshape(-1, 4)
 
 
 def _ink(crop: Image.Image) -> Ink:
