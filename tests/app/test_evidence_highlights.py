@@ -87,6 +87,9 @@ def test_the_quote_and_nothing_else_is_marked(tmp_path, data, pattern, occurrenc
     assert_only_red_is_marked(quote, file)
 
 
+BACKWARDS = (
+    red(written("house is lit.", y=676)) + lines(72, "A lighthouse is tall.") + red(written("The old light-", y=688))
+)
 COLUMNS = (
     red(lines(320, "the river."))
     + lines(320, "A ferry sails from the quay.", top=688)
@@ -98,13 +101,18 @@ COLUMNS = (
 @pytest.mark.parametrize(
     ("content", "text"),
     [
+        (BACKWARDS, "A lighthouse is tall.\n«The old lighthouse is lit.»"),
         (COLUMNS, "It is far to the river.\n«A ferry sails from the river.»\nA ferry sails from the quay."),
         (
             table_by_columns(FLEET, 2),
             "| Ferry | Seats | Crew\n| Tern | 2012 | 12\n«| Skua | 12 | 12»\n| Auk | 12 | 2012",
         ),
     ],
-    ids=["from column to column", "a table that is drawn column by column"],
+    ids=[
+        "a hyphen between lines that are drawn backwards",
+        "from column to column",
+        "a table that is drawn column by column",
+    ],
 )
 def test_text_that_was_read_in_another_order_than_it_is_drawn(tmp_path, content, text):
     (tmp_path / "it.pdf").write_bytes(pdf_of(content))

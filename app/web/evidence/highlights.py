@@ -71,7 +71,8 @@ def highlight(text: str, start: int, end: int, drawn: Sequence[Box]) -> tuple[li
     found = [index for index in quoted if index in page.places]
     if _length(tokens, found) < MIN_SHARE * _length(tokens, quoted):
         return [], False
-    indexes = dict.fromkeys(box for index in found for box in _with_punctuation(page.boxes_of(index), drawn))
+    words = [word for index in found for word in page.boxes_of(index)]
+    indexes = dict.fromkeys(box for word in words for box in _with_punctuation(word, drawn))
     return _lines([drawn[index] for index in indexes if not drawn[index].text.isspace()]), found == quoted
 
 
@@ -93,8 +94,8 @@ def _length(tokens: Sequence[_Token], indexes: Sequence[int]) -> int:
 
 class _Overlay:
     def __init__(self, tokens: Sequence[_Token], drawn: Sequence[Box]) -> None:
-        self.places: dict[int, int] = {}
-        """Where each token that was found begins in the drawn letters."""
+        self.places: dict[int, list[range]] = {}
+        """Where each token that was found lies in the drawn letters. A hyphen may have cut it in two."""
         self._tokens = tokens
         self._drawn = drawn
         letters = [folded(box.text) for box in drawn]
@@ -106,17 +107,19 @@ class _Overlay:
             done += len(token.letters)
             self._edges.add(done)
         self._lay(only_certain=True)
+        self._lay_hyphenated()
         self._lay(only_certain=False)
+        self._lay_hyphenated()
 
-    def boxes_of(self, token: int) -> range:
-        place = self.places[token]
-        return range(self._owners[place], self._owners[place + len(self._tokens[token].letters) - 1] + 1)
+    def boxes_of(self, token: int) -> list[range]:
+        return [range(self._owners[part[0]], self._owners[part[-1]] + 1) for part in self.places[token]]
 
     def lay_repeats(self, among: range) -> None:
         """A cell that spans several columns or rows is drawn once, and the reader repeats it in each."""
         self._free = self._letters
         for run in sorted(self._runs(among), key=lambda run: -_length(self._tokens, run)):
-            if _length(self._tokens, run) >= MIN_REPEAT_LETTERS and self.places.keys().isdisjoint(run):
+            is_in_table = self._tokens[run.start].cell >= 0
+            if is_in_table and _length(self._tokens, run) >= MIN_REPEAT_LETTERS and self.places.keys().isdisjoint(run):
                 self._put(run, self._nearest(run, self._places_for(run)))
                 self._free = self._letters
 
@@ -141,6 +144,22 @@ class _Overlay:
                 add(self._runs(run))
             elif len(places) == 1 or not only_certain:
                 self._put(run, self._nearest(run, places))
+
+    def _lay_hyphenated(self) -> None:
+        """Lines may be drawn in any order. The halves of a cut word then lie apart, each beside its neighbour."""
+        for index, token in enumerate(self._tokens):
+            if index in self.places or not {index - 1, index + 1} <= self.places.keys():
+                continue
+            start = self.places[index - 1][-1].stop
+            end = self.places[index + 1][0].start
+            for cut in range(1, len(token.letters)):
+                head = token.letters[:cut]
+                tail = token.letters[cut:]
+                if self._free.startswith(head, start) and self._free.endswith(tail, 0, end):
+                    self.places[index] = [range(start, start + len(head)), range(end - len(tail), end)]
+                    for part in self.places[index]:
+                        self._use(part)
+                    break
 
     def _runs(self, among: range) -> Iterator[range]:
         """Yield the longest runs of tokens that are still to be laid and that the free letters hold."""
@@ -177,7 +196,7 @@ class _Overlay:
             return places[0]
         line = self._tokens[run.start].line
         neighbour = min(self.places, key=lambda index: (self._tokens[index].line != line, abs(index - run.start)))
-        beside = self._drawn[self.boxes_of(neighbour)[-1]].upright()
+        beside = self._drawn[self.boxes_of(neighbour)[-1][-1]].upright()
 
         def distance(place: int) -> float:
             box = self._drawn[self._owners[place]].upright()
@@ -188,9 +207,12 @@ class _Overlay:
     def _put(self, run: range, start: int) -> None:
         end = start
         for index in run:
-            self.places[index] = end
+            self.places[index] = [range(end, end + len(self._tokens[index].letters))]
             end += len(self._tokens[index].letters)
-        self._free = self._free[:start] + USED * (end - start) + self._free[end:]
+        self._use(range(start, end))
+
+    def _use(self, part: range) -> None:
+        self._free = self._free[: part.start] + USED * len(part) + self._free[part.stop :]
 
 
 def _with_punctuation(word: range, drawn: Sequence[Box]) -> range:

@@ -5,6 +5,7 @@ import { say } from "./evidence-language.js";
 import { languageOf, words } from "./language.js";
 
 const FIGURE = /^[-−–+($€£¥ ]*\d[\d,. ]*[%) ]*$/;
+const LONG_CELL = 30;
 const unseen = (text) => h("span", { class: "unseen" }, text);
 
 /** `widen` asks for another stretch of the text, and `seek` plays a recording from a second, if there is one. */
@@ -35,7 +36,7 @@ export function textView({ blocks, earlier, later }, { chinese, widen, seek }) {
 
   function row(cells, tag, key, figures) {
     return h("tr", { key, class: cells.some((parts) => parts[1]) && "quoted" },
-      cells.map((parts, column) => h(tag, { class: figures[column] && "right" }, marked(parts))));
+      cells.map((parts, column) => h(tag, { class: figures[column] && "right", "data-long": parts.join("").length > LONG_CELL }, marked(parts))));
   }
 
   function time({ time: second, clock }) {
