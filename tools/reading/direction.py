@@ -73,14 +73,16 @@ def _reversed(seen: str, classes: str) -> str:
 
 def _with_brackets_facing_inward(text: str) -> str:
     """Some programs store a bracket as it looks and others as it is meant, so its neighbours must tell."""
-
-    def faced(bracket: re.Match[str]) -> str:
-        before = text[bracket.start() - 1 : bracket.start()].strip()
-        after = text[bracket.end() : bracket.end() + 1]
-        if not before and after.strip():
-            return bracket[0].translate(OPENING)
-        if before and not after.isalnum():
-            return bracket[0].translate(CLOSING)
-        return bracket[0]
-
-    return BRACKET.sub(faced, text)
+    chars = list(text)
+    places = [bracket.start() for bracket in BRACKET.finditer(text)]
+    unclosed = 0
+    for place in places:
+        before = text[place - 1 : place].strip()
+        after = text[place + 1 : place + 2]
+        if not before and (after.strip() or (not unclosed and place != places[-1])):
+            chars[place] = chars[place].translate(OPENING)
+            unclosed += 1
+        elif (before or unclosed) and not after.isalnum():
+            chars[place] = chars[place].translate(CLOSING)
+            unclosed = max(unclosed - 1, 0)
+    return "".join(chars)

@@ -9,10 +9,13 @@ from typing import Literal, NamedTuple
 
 from ...core.evidence import Page
 from ..passages import sentences
+from .symbols import UNKNOWN
 
 Shift = Literal["", "raised", "lowered"]
 
 STRIKE = "~~"
+# It begins a word, for within a longer number only a digit was corrected.
+STRUCK_NUMBER = re.compile(r"(?<![\w~])(~~[^\s~][^~\n]{0,40}(?<=[\d%€])~~)(?=[\d$€£¥])")
 UNREAD_FORMULA = "[formula]"
 SUBSCRIPT_DIGITS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
@@ -66,9 +69,23 @@ def written(runs: Iterable[Run]) -> str:
     parts = []
     for is_struck, alike in groupby(shown, key=lambda run: run.is_struck):
         by_style = groupby(alike, key=lambda run: (run.shift, run.is_formula))
-        text = _with_scripts([Run("".join(run.text for run in group), shift) for (shift, _), group in by_style])
+        text = _with_scripts([_as_one([*group]) for _, group in by_style])
         parts.append(struck(text) if is_struck else text)
-    return "".join(parts)
+    return with_numbers_apart("".join(parts))
+
+
+def _as_one(alike: list[Run]) -> Run:
+    texts = [run.text for run in alike]
+    if alike[0].is_formula:
+        return Run(joined(texts), alike[0].shift)
+    return Run("".join(texts), alike[0].shift)
+
+
+def with_numbers_apart(text: str) -> str:
+    """Put a space between a struck number and the one that replaces it, so that nobody takes them for one."""
+    if STRIKE not in text:
+        return text
+    return STRUCK_NUMBER.sub(r"\1 ", text)
 
 
 def _with_scripts(runs: list[Run]) -> str:
@@ -225,14 +242,12 @@ def _row(cells: list[str]) -> str:
     return ", ".join(cell.removesuffix(",") for cell in cells).rstrip(", ")
 
 
-def unread_formulas(count: int) -> str:
-    if not count:
-        return ""
-    subject = "1 formula is" if count == 1 else f"{count:,} formulas are"
-    return f"{subject} not read, and marked {UNREAD_FORMULA}"
-
-
 def with_unread_formulas(page: Page) -> Page:
-    """Add to what the page says of its unread parts."""
-    notes = [page.unread, unread_formulas(page.text.count(UNREAD_FORMULA))]
+    """Add the formulas and the signs that are marked in its text to what the page says of its unread parts."""
+    notes = [page.unread]
+    for mark, name in ((UNREAD_FORMULA, "formula"), (UNKNOWN, "sign")):
+        if (count := page.text.count(mark)) == 1:
+            notes.append(f"1 {name} is not read, and marked {mark}")
+        elif count:
+            notes.append(f"{count:,} {name}s are not read, and marked {mark}")
     return replace(page, unread="; ".join(filter(None, notes)))

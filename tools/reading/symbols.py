@@ -28,6 +28,7 @@ WINGDINGS = {
     0xFB: "✗✓☒☑",
 }
 WINGDINGS_2 = {0x20: " ", 0x4F: "✗✓☒☑☒☒", 0x97: "•", 0xA3: "☐"}
+MT_EXTRA = {0x20: " ", 0x49: "∩", 0x4B: "…⋯⋮⋰⋱", 0x55: "∪", 0x68: "ℏ", 0x6C: "ℓ∓", 0x6F: "∘"}
 # TeX's large signs, each in the size for a line of text and in that for a displayed formula.
 TEX_EXTENSION = {
     0x00: "()[]⌊⌋⌈⌉{}⟨⟩|‖/\\()()[]⌊⌋⌈⌉{}⟨⟩/\\()[]⌊⌋⌈⌉{}⟨⟩/\\/\\⎛⎞⎡⎤⎣⎦⎢⎥⎧⎫⎩⎭⎨⎬⎪|",
@@ -52,10 +53,11 @@ FONTS = {
     "symbol": _by_place(SYMBOL),
     "wingdings": _by_place(WINGDINGS),
     "wingdings2": _by_place(WINGDINGS_2),
+    "mtextra": _by_place(MT_EXTRA),
     "wingdings3": {0x20: " "},
     "webdings": {0x20: " ", 0x61: "✓", 0x72: "✗"},
 }
-FONT_NAME = re.compile(r"\W*(symbol|wingdings ?[23]?|webdings)(?:mt|-regular)?\W*(?:,.*)?", re.IGNORECASE)
+FONT_NAME = re.compile(r"\W*(symbol|wingdings ?[23]?|webdings|mt extra)(?:mt|-regular)?\W*(?:,.*)?", re.IGNORECASE)
 LARGE_TEX_FONT = re.compile(r"CMEX\d|LMMathExtension", re.IGNORECASE)
 TEX_FONTS = {
     LARGE_TEX_FONT: _by_place(TEX_EXTENSION) | BRACE_TIPS,

@@ -102,7 +102,7 @@ def test_sql_gets_the_digits_that_a_cell_does_not_show(name, total):
         (r"{\fonttbl{\f1\fcharset134 A;}{\f2\fcharset177 B;}}\dbch\af1 \'b6\'c9\loch\'e9\rtlch\af2\'e0", "渡éא"),
         (r"Fähre 渡轮 \'e9", "Fähre 渡轮 é"),
         (r"\uc2\u28193\'b6\'c9 x{\uc0\u-10179\u-8704}\{\\\}", "渡 x😀{\\}"),
-        (r"10\super 6\nosupersub  m\up6 2\up0  \strike 30\strike0 45\v no\plain .", "10^6 m^2 ~~30~~45."),
+        (r"10\super 6\nosupersub  m\up6 2\up0  \strike 30\strike0 45\v no\plain .", "10^6 m^2 ~~30~~ 45."),
         (r"a{\deleted b\par}c{\*\annotation no}{\*\unknown no}{\pict\bin3 }}}}d", "acd"),
         (r'5 {\field{\*\fldinst SYMBOL 109 \\f "Symbol"}{\fldrslt}}m {\field{\*\fldinst EQ \\f(3,4)}}', "5 μm 3/4"),
         (
@@ -129,6 +129,20 @@ def test_rtf(source, text):
 def test_what_rtf_cannot_give_is_named():
     page = read(r"{\rtf1 E = {\object{\*\objclass Equation.3}{\*\objdata 01}{\result{\pict 00}}} holds")
     assert page.text == "E = [formula] holds" and "cut short" in page.unread and "1 formula is not read" in page.unread
+
+
+def test_an_equation_that_rtf_holds_only_as_a_picture_is_named():
+    page = read(r"{\rtf1 So {\mmath {\*\shppict{\pict 00}}} holds}")
+    assert (page.text, page.unread) == ("So [formula] holds", "1 formula is not read, and marked [formula]")
+
+
+def test_a_part_of_an_opendocument_cell_is_struck_by_the_lines_type_alone():
+    style = (
+        '<style:style style:name="T" style:family="text">'
+        '<style:text-properties style:text-line-through-type="single"/></style:style>'
+    )
+    cell = '<table:table-cell><text:p><text:span text:style-name="T">30</text:span>45</text:p></table:table-cell>'
+    assert "~~30~~ 45" in read(sheet(f"<table:table-row>{cell}</table:table-row>", style)).text
 
 
 def test_an_opendocument_text_inherits_styles_and_has_notes_and_numbers():

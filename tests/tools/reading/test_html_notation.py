@@ -31,6 +31,11 @@ def named(value):
         ("10<span style='vertical-align:super'>6</span> CO<span class=low>2</span>", "10^6 CO₂"),
         ("10<span style='position:relative;top:-4pt'>6</span>", "10^6"),
         ("10<span style='vertical-align:.4em'>6</span> a <b style='vertical-align:3px'>New</b>", "10^6 a New"),
+        ("10<span style=\"font-feature-settings:'sups'\">6</span>", "10^6"),
+        ("0.<span style='text-decoration:overline'>3</span>", "0.3\u0304"),
+        ("√<span style='text-decoration:overline'>x+1</span>+2", "√(x+1)+2"),
+        ("A <span style='text-decoration:overline'>fancy</span> word", "A fancy word"),
+        (f"{POWER}<math><mn>5</mn></math>", "10^6 5"),
         ("<sub>Small print</sub>", "Small print"),
         ("1<sup>3</sup>&frasl;<sub>4</sub> or <sup>1</sup>/<sub>2</sub>", "1 3/4 or 1/2"),
         ("1<small>3/4</small>", "1 3/4"),
@@ -90,6 +95,26 @@ def test_a_formula_does_not_join_the_digits_beside_it():
     assert read(f"1<math><mfrac><mn>3</mn><mn>4</mn></mfrac></math>, {POWER}2").text == "1 3/4, 10^6 2"
 
 
+def test_a_links_label_keeps_its_marks():
+    page = read("<p>See <a href=/a>10<sup>6</sup> at <s>30</s>45</a> or <s><a href=/b>the old plan</a></s> here.")
+    assert [link.text for link in page.links] == ["10^6 at ~~30~~ 45", "~~the old plan~~"]
+
+
+def test_only_a_whole_struck_number_is_set_apart_from_the_next():
+    assert read("<del>$1,299</del><ins>$999</ins> in 20<s>1</s>9").text == "~~$1,299~~ $999 in 20~~1~~9"
+
+
+def test_a_price_that_is_said_apart_to_screen_readers_is_read_once():
+    price = "<span class=sr-only>$24.99</span><span aria-hidden=true>$24<sup>99</sup></span>"
+    icon = "<i aria-hidden=true>shopping_cart</i><span class=sr-only>Buy</span>"
+    assert read(f"<p>The kettle costs <b>{price}</b> today. <b>{icon}</b>").text == "The kettle costs $24^99 today."
+
+
+def test_a_sign_that_cannot_be_read_is_named():
+    page = read("<p>Press <font face='Wingdings 3'>p</font> twice.")
+    assert (page.text, page.unread) == ("Press [symbol] twice.", "1 sign is not read, and marked [symbol]")
+
+
 def test_a_hidden_formula_stays_hidden():
     assert read(f"a <span hidden>{POWER}</span><math style='display:none'><mn>1</mn></math> b").text == "a b"
 
@@ -108,7 +133,7 @@ def test_symbol_fonts_are_read_as_they_are_drawn():
 @pytest.mark.parametrize(
     ("body", "expected"),
     [
-        ("<s>30</s>45, <del>a <b>b</b></del> <strike>c</strike> d", "~~30~~45, ~~a b c~~ d"),
+        ("<s>30</s>45, <del>a <b>b</b></del> <strike>c</strike> d", "~~30~~ 45, ~~a b c~~ d"),
         ("<i style='text-decoration: red LINE-THROUGH'>30</i> 45", "~~30~~ 45"),
         ("<i class=was>30</i> <i class='was not'>40</i> <i class=line-through>50</i>", "~~30~~ 40 ~~50~~"),
         ("<p class=sale><i>30</i> 45<p><i>60</i>", "~~30~~ 45\n\n60"),

@@ -63,6 +63,7 @@ ROWS = "".join(f"<m:mr><m:e>{letters(a)}</m:e><m:e>{letters(b)}</m:e></m:mr>" fo
         (math("sSup", e="3×10", sup="8") + math("sSubSup", e="x", sub="1", sup="2"), "3×10^8 x₁^2"),
         (math("sPre", sub="6", sup="14", e="C"), "₆^14 C"),
         (math("func", fName=math("limLow", e="lim", lim="x→0"), e=math("func", fName="sin", e="x")), "lim_(x→0) sin x"),
+        (math("limLow", e=math("limLow", e="1+2", lim="⏟"), lim="n"), "(1+2)_n"),
         (math("acc", e="x") + math("bar", {"pos": "top"}, e="y"), "x\u0302y\u0304"),
         (math("eqArr", e=["x+y&amp;=3", "x&amp;=1"]), "[x+y =3; x =1]"),
         (letters("A") + math("groupChr", {"chr": "→"}, e="heat") + letters("B"), "A→^heat B"),
@@ -85,6 +86,8 @@ def test_an_equation_in_word_keeps_its_meaning(equation, expected):
         (r"EQ 10\s\up8(6)", "10^6"),
         (r'EQ \* jc2 \* "Font:Mincho" \o\ad(\s\up 9(みなと),港)', "港"),
         (r'SYMBOL 109 \f "Symbol" \s 12', "μ"),
+        (r"SYMBOL 179 \f Symbol \s 12", "≥"),
+        (r'SYMBOL 104 \f "MT Extra"', "ℏ"),
         (r"EQ \f(1,2,3)", "[formula]"),
     ],
 )
@@ -120,7 +123,7 @@ def test_an_object_of_the_old_equation_editor_is_named_as_unread():
 
 
 def test_words_struck_text_is_kept_and_marked():
-    assert line(run("3", "<w:strike/>"), run("0", "<w:dstrike/>"), run("45", '<w:strike w:val="0"/>')) == "~~30~~45"
+    assert line(run("3", "<w:strike/>"), run("0", "<w:dstrike/>"), run("45", '<w:strike w:val="0"/>')) == "~~30~~ 45"
     styles = '<w:style w:styleId="Void"><w:rPr><w:strike/></w:rPr></w:style>'
     styles += '<w:style w:styleId="Old"><w:basedOn w:val="Void"/></w:style>'
     assert line(run("30", '<w:rStyle w:val="Old"/>'), " 45", styles=styles) == "~~30~~ 45"
@@ -143,7 +146,7 @@ def test_a_slides_scripts_equations_and_struck_text():
         added.text = words
         added.font._rPr.attrib.update(styles.get(words, {}))
     text._p.append(etree.fromstring(f"<a14:m {SPACES}><m:oMath>{math('rad', deg='3', e='𝑉')}</m:oMath></a14:m>"))
-    assert read(saved(deck)).text == "# Loads\n\n10^6 of CO₂ at ~~30~~45 ∛V"
+    assert read(saved(deck)).text == "# Loads\n\n10^6 of CO₂ at ~~30~~ 45 ∛V"
 
 
 def test_a_sheets_scripts_symbols_and_struck_cells():

@@ -18,6 +18,10 @@ PORT_ROWS = "| Kiel | 12 | 340 | Oslo | 7 | 120 | Riga | 8 | 125"
 ARABIC = "افتتح الميناء في عام 1987 (تقريبا) بنسبة 12.5% لنظام Windows 11 بين 10-20 سفينة، لا غير."
 HEBREW = "הנמל נפתח בשנת 1987 (בערך), ב-15% יותר מ-Haifa Port."
 DAYS = " ".join(f"ביום {day} עלה הים מעל המזח הישן" for day in range(1, 25))
+MATRIX = (
+    "<mtable><mtr><mtd><mn>1</mn></mtd><mtd><mn>2</mn></mtd></mtr>"
+    "<mtr><mtd><mn>3</mn></mtd><mtd><mn>4</mn></mtd></mtr></mtable>"
+)
 COLUMN = "新港口於一九八七年啟用，每月接待三百五十艘船。"
 # A web page, and the text of the PDF that Chromium prints of it.
 PRINTED = {
@@ -37,13 +41,20 @@ PRINTED = {
     ),
     "strikes": (
         "The toll is <s>30</s>45, <del>free on Sundays</del>, <u>paid</u> at <a href='#x'>the gate</a>.",
-        "The toll is ~~30~~45, ~~free on Sundays~~, paid at the gate.",
+        "The toll is ~~30~~ 45, ~~free on Sundays~~, paid at the gate.",
     ),
     "rules of a table": (
         "<table border=1><tr><th>Item<th>Old<th>New<tr><td rowspan=2>Car<td><s>30</s><td>45<tr><td>10<td>12</table>",
         "| Item | Old | New | Car | ~~30~~ | 45 | | 10 | 12",
     ),
     "arabic": (f"<p dir=rtl>{ARABIC}", ARABIC),
+    "brackets in arabic": (
+        "<p dir=rtl>انخفض السعر (بنسبة 15%) في الربع ( الأول ) فقط",
+        "انخفض السعر (بنسبة 15%) في الربع ( الأول ) فقط",
+    ),
+    "matrix without brackets": (f"<math display=block><mi>B</mi><mo>=</mo>{MATRIX}</math>", "B = [1, 2; 3, 4]"),
+    "determinant": (f"<math display=block><mo>∣</mo>{MATRIX}<mo>∣</mo></math>", "∣[1, 2; 3, 4]∣"),
+    "accent in a formula": ("Say <math><mover><mi>x</mi><mo>‾</mo></mover></math> now.", "Say x\u0304 now."),
     "hebrew": (f"<p dir=rtl>{HEBREW}", HEBREW),
     "persian": ("<p dir=rtl>در سال ۱۴۰۲ «گزارش» پژوهش رسید.", "در سال ۱۴۰۲ «گزارش» پژوهش رسید."),
     "vowel points": ("<p dir=rtl>ذَهَبَ الوَلَدُ إِلَى المَدْرَسَةِ", "ذَهَبَ الوَلَدُ إِلَى المَدْرَسَةِ"),
@@ -72,7 +83,7 @@ PRINTED = {
 }
 TYPESET = {
     "Sales were 1,250#footnote[1,400 before.] or #strike[30]45 #underline[euros].": (
-        "Sales were 1,250^1 or ~~30~~45 euros. ^1 1,400 before."
+        "Sales were 1,250^1 or ~~30~~ 45 euros. ^1 1,400 before."
     ),
     "It is 10#super[6] l of H#sub[2]O, or $3 times 10^(-4)$.": "It is 10^6 l of H₂O, or 3 × 10^−4.",
     "$ S = sum_(i=1)^n x_i^2 $": "S = ∑_(i=1)^n x_i^2",
@@ -80,6 +91,7 @@ TYPESET = {
     "$ integral_0^oo e^(-x) dif x = 1 $": "∫₀^∞ e^(−x) dx = 1",
     "$ M = mat(1, 2; 3, 4) $": "M = [1, 2; 3, 4]",
     '$ f = cases(1 "if" x > 0, 0 "else") $': "f = [1 if x > 0; 0 else]",
+    "So $hat(y)$ and $arrow(v)$ and $dot(x)$ at $90^compose$ end.": "So ŷ and v\u20d7 and ẋ at 90° end.",
     "$ 22/7 $": "22/7",
     "So $2 1/2$ and $binom(n, k)$ and $overline(y)$ here.": "So 2 1/2 and (n choose k) and ȳ here.",
 }
@@ -185,6 +197,19 @@ def test_a_cluster_that_is_drawn_as_several_glyphs_is_read_once():
 )
 def test_which_lines_strike_text_out(drawing, entries, expected):
     assert text_of(pdf_of(f"{drawing} {written('30')}", page_entries=entries)) == expected
+
+
+def test_a_line_strikes_no_text_that_is_clipped_from_view():
+    assert "~~" not in text_of(pdf_of(f"72 723 12 0.5 re f q 72 750 100 1 re W n {written('30')} Q"))
+    assert "~~" in text_of(pdf_of(f"72 723 12 0.5 re f q 72 700 100 50 re W n {written('30')} Q"))
+
+
+def test_a_matrix_between_brackets_in_a_large_narrow_font():
+    def bracket(sign, x):
+        return f"BT /Helvetica 26 Tf 0.4 0 0 1 {x} 714 Tm (\\{sign}) Tj ET "
+
+    cells = written("1", 94, 726) + written("2", 110, 726) + written("3", 94, 713) + written("4", 110, 713)
+    assert text_of(pdf_of(written("A =") + bracket("(", 90) + cells + bracket(")", 117))) == "A = [1, 2; 3, 4]"
 
 
 def test_a_letter_that_is_drawn_late_fills_its_gap_but_a_close_cell_stays_apart():

@@ -95,6 +95,8 @@ class _Content:
             return not _in_a_post(element)
         if unspoken and any(outer.is_cell and outer.chars == element.chars for outer in element.ancestors(3)):
             return False  # It is a tick, which is all that the cell shows.
+        if unspoken and _is_said_apart(element):
+            return False
         if role in OVERLAY_ROLES or role in ("toolbar", "complementary") or unspoken:
             return not most_of_it or tag not in BLOCKS
         if most_of_it and prose > element.linked:
@@ -220,6 +222,17 @@ class _Content:
             else:
                 left[element.parent.index] += left[element.index]
         return left
+
+
+def _is_said_apart(element: Element) -> bool:
+    """Tell whether a hidden neighbour says it to screen readers, as shops do with a price. One of the two must stay."""
+    siblings = [part for part in element.siblings(20) if isinstance(part, Element)]
+    if element.tag in BLOCKS or element not in siblings:
+        return False
+    place = siblings.index(element)
+    spoken = [other.label(20) for other in siblings[max(place - 1, 0) : place + 2] if other.hidden]
+    label = element.label(20)
+    return label in spoken or (any(spoken) and any(map(str.isdigit, label)))
 
 
 def _names_a_section(button: Element) -> bool:

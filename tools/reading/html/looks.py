@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from ..notation import Shift
+from ..notation import Shift, accented, grouped
 from ..overrides import as_forced
 from ..symbols import as_drawn, is_symbol_font
+from .phrases import marked_text
 from .stacks import read_as_fraction, read_as_two_scripts
 from .styles import COMMENT, INLINE_SPECIFICITY, MAX_RULES_PER_NAME, Block, Selector, Weight, parse_selector
 from .tags import BLOCKS, tags
@@ -28,13 +29,13 @@ BY_CLASS = {
 }
 LOOKED_AT = frozenset([*BY_TAG, "font"])
 TELLING_STYLE = re.compile(
-    r"line-through|-override|(?:family|font)\s*:\W*(?:symbol|w\w+dings)|variant-position"
+    r"line-through|overline|-override|(?:family|font)\s*:\W*(?:symbol|w\w+dings)|variant-position|[\"']su[pb]s[\"']"
     r"|vertical-align\s*:\s*(?:su|[-\d.]|(?:text-)?top)|(?<![\w-])(?:top|bottom)\s*:\s*-?[\d.]+(?:em|ex|pt|px)"
 )
 RESETTING_STYLE = re.compile(r"text-decoration|vertical-align")
 PROPERTIES = tags(
     "text-decoration vertical-align font-variant-position position top bottom font-size font-family direction "
-    "unicode-bidi"
+    "unicode-bidi font-feature-settings"
 )
 LENGTH = re.compile(r"(-?\d*\.?\d+)(r?em|ex|%|px|pt)")
 UNITS_PER_EM = {"em": 1, "rem": 1, "ex": 2, "%": 100, "px": 16, "pt": 12}
@@ -64,6 +65,8 @@ def apply_looks(elements: list[Element], blocks: Sequence[Block]) -> None:
         if style:
             element.is_struck |= "line-through" in style.get("text-decoration", "")
             element.shift = _shift(element, style)
+            if "overline" in style.get("text-decoration", ""):
+                _draw_bar(element)
             if "override" in style.get("unicode-bidi", "") and element.index >= forced_until:
                 _force_direction(element, style)
                 forced_until = element.end
@@ -152,9 +155,10 @@ def _shift(element: Element, style: dict[str, str]) -> Shift:
     if element.tag in BLOCKS:
         return ""
     declared = (style.get("vertical-align"), style.get("font-variant-position"))
-    if "super" in declared:
+    features = style.get("font-feature-settings", "")
+    if "super" in declared or "sups" in features:
         return "raised"
-    if "sub" in declared:
+    if "sub" in declared or "subs" in features:
         return "lowered"
     lift = _ems(style.get("vertical-align", ""))
     if style.get("position") == "relative":
@@ -164,19 +168,33 @@ def _shift(element: Element, style: dict[str, str]) -> Shift:
     # Badges and buttons are moved too. A script is short, and touches the text that it belongs to.
     if abs(lift) < MIN_SCRIPT_EMS or element.chars > MAX_MOVED_CHARS or read_as_two_scripts(element):
         return ""
-    if not _touches_text_before(element):
+    before = _character_before(element)
+    if not (before.isalnum() or before == ")"):
         return ""
     return "raised" if lift > 0 else "lowered"
 
 
-def _touches_text_before(element: Element) -> bool:
+def _draw_bar(element: Element) -> None:
+    """A line above makes 0.3 a third, x a mean, and shows how far a root reaches. Above words it only adorns them."""
+    if element.tag in BLOCKS or element.chars > MAX_MOVED_CHARS:
+        return
+    text = marked_text(element)
+    if _character_before(element) in ("√", "∛", "∜"):
+        element.children = [grouped(text)]
+    elif text.isdecimal() or (text.isalpha() and len(text) <= 2):
+        element.children = [accented(text, "¯")]
+
+
+def _character_before(element: Element) -> str:
     siblings = element.siblings(MAX_SIBLINGS)
     if element not in siblings[1:]:
-        return False
+        return ""
     before = siblings[siblings.index(element) - 1]
     while isinstance(before, Element) and before.children and before.tag not in BLOCKS:
         before = before.children[-1]
-    return isinstance(before, str) and (before[-1:].isalnum() or before.endswith(")"))
+    if isinstance(before, str):
+        return before[-1:]
+    return ""
 
 
 def _ems(length: str) -> float:

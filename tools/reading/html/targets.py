@@ -37,6 +37,8 @@ def links(elements: list[Element], offsets: Mapping[Element, int], url: str, bas
             targets[written] = absolute(url, written, base)
         if target := targets[written]:
             label = _label(element)
+            if _has_marks(element):
+                label = marked_text(element)
             if not label and element.tag != "a":
                 label = element.get("name")
             found[Link(link_text(label or _file_name(target)), target, offsets.get(element, -1))] = None
@@ -64,6 +66,11 @@ def _label(element: Element) -> str:
     parts = [element, *(part for part in element.below(20) if isinstance(part, Element))]
     named = (part.get(name).strip() for part in parts for name in ("aria-label", "alt", "title"))
     return next(filter(None, named), text)
+
+
+def _has_marks(element: Element) -> bool:
+    inside = (part for part in element.below(20) if isinstance(part, Element))
+    return any(part.chars and (part.shift or part.is_struck) for part in (element, *inside))
 
 
 def _file_name(url: str) -> str:

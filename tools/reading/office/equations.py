@@ -7,7 +7,7 @@ from itertools import groupby
 from .. import notation
 from ..mathml import BRACES, MAX_DEPTH, TooDeep
 from ..notation import UNREAD_FORMULA, Run
-from .package import Element, attribute, children, find, is_on, tag
+from .package import Element, attribute, children, find, is_on, tag, text_of
 
 RunReader = Callable[[Element], list[Run]]
 """Each program styles the runs of an equation as it does those of a paragraph."""
@@ -43,6 +43,11 @@ def _setting(element: Element, name: str, default: str) -> str:
     return attribute(own)
 
 
+def _limit(element: Element) -> str:
+    """Return the first text that stands below or above a base."""
+    return text_of(find(element, "lim/r/t"))
+
+
 class _Equation:
     def __init__(self, read_run: RunReader) -> None:
         self._read_run = read_run
@@ -74,6 +79,8 @@ class _Equation:
                 return f" {notation.scripted('', part('sub'), part('sup'))} {part('e')}"
             case "nary":
                 return f"{notation.scripted(_setting(element, 'chr', '∫'), part('sub'), part('sup'))} {part('e')}"
+            case "limLow" | "limUpp" if _limit(element) in BRACES:
+                return notation.grouped(part("e"))
             case "limLow":
                 return notation.scripted(part("e"), part("lim")) + " "
             case "limUpp":

@@ -10,7 +10,7 @@ from ..symbols import PRIVATE, UNKNOWN, as_drawn
 MAX_EQ_CHARS = 5_000
 MAX_DEPTH = 40
 EQ = re.compile(r"\s*EQ\b(.*)", re.IGNORECASE | re.DOTALL)
-SYMBOL = re.compile(r'\s*SYMBOL\s+(0x[\da-f]{1,4}|\d{1,5})\b(?:.*?\\f\s*"([^"]*)")?', re.IGNORECASE)
+SYMBOL = re.compile(r'\s*SYMBOL\s+(0x[\da-f]{1,4}|\d{1,5})\b(?:.*?\\f\s*"?([^"\\]*))?', re.IGNORECASE)
 FORMAT_SWITCH = re.compile(r'\\\*\s*(?:"[^"]*"|\w+)')
 OPTION = r"\\(?:[lrbfv]c\s*\\.|[a-z]{2}\s*-?\d*)\s*"
 TOKEN = re.compile(rf"\\[a-z]\s*(?:{OPTION})*+\(|\\.|.", re.IGNORECASE | re.DOTALL)
@@ -29,7 +29,7 @@ def drawn_field(code: str) -> str:
     """Return what the field shows, or nothing if it is of another kind."""
     if found := SYMBOL.match(code):
         base = 16 if found[1].lower().startswith("0x") else 10
-        return symbol(int(found[1], base), found[2] or "")
+        return symbol(int(found[1], base), (found[2] or "").strip())
     if not (found := EQ.match(code)):
         return ""
     if len(code) > MAX_EQ_CHARS:

@@ -12,9 +12,11 @@ from .numbers import format_code
 
 Properties = dict[str, str]
 POSITION = re.compile(r"-?\d+(?:\.\d+)?")
+STRIKES = ("text-line-through-style", "text-line-through-type")
+"""In a part of a cell, LibreOffice may give only the second."""
 KEPT = {
-    *("text-position", "text-line-through-style", "display", "font-name", "font-family", "visibility"),
-    "data-style-name",
+    *STRIKES,
+    *("text-position", "display", "font-name", "font-family", "visibility", "data-style-name"),
 }
 
 
@@ -79,6 +81,8 @@ class Styles:
         found: Properties = {}
         for each in reversed(self.lineage(family, name)):
             _, own = self._styles.get((family, each), ("", {}))
+            if own.keys() & STRIKES:
+                found = {key: value for key, value in found.items() if key not in STRIKES}
             found |= own
             if "font-name" in own:
                 found["font-family"] = self._fonts.get(own["font-name"], own["font-name"])
@@ -90,8 +94,8 @@ class Styles:
         look = outer._replace(font=given.get("font-family", outer.font))
         if "text-position" in given:
             look = look._replace(shift=_shift(given["text-position"]))
-        if "text-line-through-style" in given:
-            look = look._replace(is_struck=given["text-line-through-style"] != "none")
+        if strikes := [given[name] for name in STRIKES if name in given]:
+            look = look._replace(is_struck="none" not in strikes)
         if "display" in given:
             look = look._replace(is_hidden=given["display"] == "none")
         return look

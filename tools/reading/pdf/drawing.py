@@ -14,6 +14,7 @@ MAX_BORDERS = 1000
 MAX_BORDER_LENGTH = 2000
 """A longer line leaves the page, and is mostly clipped from view."""
 MAX_FORM_DEPTH = 4
+MAX_CLIP_PARTS = 8
 PATHS_OF_A_DRAWING = 30
 PALE = 200
 
@@ -88,6 +89,23 @@ def _is_pale(path: Any) -> bool:
 
 def is_filled_pale(item: Any) -> bool:
     return _has_pale_colour(raw.FPDFPageObj_GetFillColor, item)
+
+
+def is_clipped_away(item: Any) -> bool:
+    """A browser may draw a line of text once more where none of it shows."""
+    left, bottom, right, top, x, y = (ctypes.c_float() for _ in range(6))
+    raw.FPDFPageObj_GetBounds(item, left, bottom, right, top)
+    clip = raw.FPDFPageObj_GetClipPath(item)
+    for path in range(min(raw.FPDFClipPath_CountPaths(clip), MAX_CLIP_PARTS)):
+        if not 0 < (count := raw.FPDFClipPath_CountPathSegments(clip, path)) <= MAX_CLIP_PARTS:
+            continue
+        heights = []
+        for corner in range(count):
+            raw.FPDFPathSegment_GetPoint(raw.FPDFClipPath_GetPathSegment(clip, path, corner), x, y)
+            heights.append(y.value)
+        if top.value < min(heights) or bottom.value > max(heights):
+            return True
+    return False
 
 
 def _has_pale_colour(getter: Any, item: Any) -> bool:

@@ -5,7 +5,7 @@ import unicodedata
 
 from .. import notation
 from .layout import Rule
-from .matrices import join_bracket_parts, take_matrices
+from .matrices import join_bracket_parts, resize_stretched_brackets, take_matrices
 from .pieces import Baselines, Piece, Pieces
 from .scripts import SMALLER, take_scripts, taken
 
@@ -17,6 +17,7 @@ def take_formulas(lines: list[Pieces], rules: list[Rule]) -> None:
     """Write each formula into one of its pieces. The others are left without text."""
     pieces = [piece for line in lines for piece in line]
     join_bracket_parts(pieces)
+    resize_stretched_brackets(pieces)
     if rules:
         baselines = Baselines(lines)
         order = {piece: place for place, piece in enumerate(pieces)}

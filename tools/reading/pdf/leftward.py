@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby, pairwise
 
-from ..direction import RIGHT_TO_LEFT, in_logical_order
+from ..direction import BRACKET, RIGHT_TO_LEFT, in_logical_order, runs_leftward
 from .clusters import as_far_as_drawn
 from .layout import Line, Word
 from .pieces import Piece, Pieces
@@ -19,6 +19,8 @@ LOW_HALF = re.compile("[\udc00-\udfff]")
 # In sizes of the font, a gap this wide is a space. A narrower one will do where PDFium found a space too.
 SPACE = 0.22
 NARROW_SPACE = 0.12
+SPACE_BY_BRACKET = 0.18
+"""A mirrored bracket is measured by its ink, and PDFium finds a space on both its sides."""
 
 
 def as_seen(lines: list[Pieces], page: TextPage) -> list[Pieces]:
@@ -36,8 +38,9 @@ def as_seen(lines: list[Pieces], page: TextPage) -> list[Pieces]:
 
 def in_order_of_reading(line: Line, is_page_leftward: bool) -> Line:
     """Put the text of each span, which is as it is seen, into the order in which it is read."""
+    is_leftward = is_page_leftward or runs_leftward("".join(span.text for span in line))
     for span in line:
-        text = in_logical_order(span.text, is_page_leftward)
+        text = in_logical_order(span.text, is_leftward)
         if text != span.text:
             span.text = text
             span.words = [Word(text, span.left, span.right)]
@@ -87,6 +90,8 @@ def _sorted(line: Pieces, page: TextPage) -> Pieces:
         least = NARROW_SPACE
         if word_of[before] == word_of[glyph] or _has_mark(before) or _has_mark(glyph):
             least = SPACE
+        elif BRACKET.search(before.text + glyph.text):
+            least = SPACE_BY_BRACKET
         elif (before.text + glyph.text).isascii() and (before.text + glyph.text).isalnum():
             least = -NARROW_SPACE
         glyph.is_spaced = glyph.left - before.right > least * glyph.size

@@ -1,10 +1,11 @@
-"""Matrices and cases: several lines that stand after a bracket."""
+"""Matrices and cases: several lines that stand after a bracket or an equals sign."""
 
 from .. import notation
 from .pieces import Piece, Pieces
 from .scripts import emptied
 
-CLOSING = {"(": ")", "[": "]", "|": "|", "{": "}"}
+CLOSING = {"(": ")", "[": "]", "|": "|", "∣": "∣", "{": "}"}
+BRACKETS = frozenset([*CLOSING, *CLOSING.values()])
 # A very tall bracket is built of a top and of parts below it.
 TOPS = {"⎛": "(", "⎞": ")", "⎡": "[", "⎤": "]", "⎧": "{", "⎫": "}"}
 LOWER_PARTS = frozenset("⎜⎝⎟⎠⎢⎣⎥⎦⎨⎩⎪⎬⎭")
@@ -24,42 +25,79 @@ def join_bracket_parts(pieces: Pieces) -> None:
         top.become(TOPS[top.text], top.left, top.right)
 
 
+def resize_stretched_brackets(pieces: Pieces) -> None:
+    """LibreOffice draws a tall bracket in a large, narrow font, beside which all else would pass for scripts."""
+    for place, piece in enumerate(pieces[1:-1], 1):
+        if piece.text in BRACKETS and piece.right - piece.left < 0.2 * piece.size:
+            size = max(pieces[place - 1].size, pieces[place + 1].size)
+            if piece.size > 1.7 * size:
+                piece.size = size
+                piece.baseline = (piece.bottom + piece.top) / 2 - size / 4
+                piece.is_built = True
+
+
 def take_matrices(pieces: Pieces) -> None:
-    """Write each into its opening bracket."""
-    openings = [place for place, piece in enumerate(pieces[:-1]) if piece.text in CLOSING]
-    for place in [place for place in openings if not pieces[place].is_level_with(pieces[place + 1])][:MAX_BRACKETS]:
-        opening = pieces[place]
-        if not opening.text:
-            continue
-        inside, closing = _enclosed(opening, pieces[place + 1 : place + MAX_PIECES])
-        rows = _rows(inside)
-        is_cases = opening.text == "{" and opening.is_tall
-        if len(rows) < 2 or not (is_cases or (closing and len({len(row) for row in rows}) == 1)):
-            continue
-        right = max(piece.right for piece in inside)
-        text = notation.rows([[emptied(cell) for cell in row] for row in rows])
-        if opening.text == "|":
-            text = f"|{text}|"
-        if closing:
-            text += closing.text[1:]
-            right = closing.right
-            closing.text = ""
-        opening.become(text, opening.left, right)
+    """Write each into the sign that it follows."""
+    signs = [place for place, piece in enumerate(pieces[:-1]) if piece.text in CLOSING or piece.text == "="]
+    for place in [place for place in signs if not pieces[place].is_level_with(pieces[place + 1])][:MAX_BRACKETS]:
+        following = [piece for piece in pieces[place + 1 : place + MAX_PIECES] if piece.text]
+        if pieces[place].text == "=":
+            _take_without_brackets(pieces[place], following)
+        elif pieces[place].text in CLOSING:
+            _take_in_brackets(pieces[place], following)
+
+
+def _take_in_brackets(opening: Piece, following: Pieces) -> None:
+    inside, closing = _enclosed(opening, following)
+    if len(rows := _rows(inside)) < 2:
+        return
+    is_cases = opening.text == "{" and (opening.is_tall or _is_centred(rows, opening))
+    if not (is_cases or (closing and _is_grid(rows))):
+        return
+    right = max(piece.right for piece in inside)
+    text = _written(rows)
+    if opening.text in ("|", "∣"):
+        text = f"∣{text}∣"
+    if closing:
+        text += closing.text[1:]
+        right = closing.right
+        closing.text = ""
+    opening.become(text, opening.left, right)
+
+
+def _take_without_brackets(sign: Piece, following: Pieces) -> None:
+    inside, _ = _enclosed(sign, following)
+    rows = _rows(inside)
+    if len(rows) > 1 and len(rows[0]) > 1 and _is_grid(rows) and _is_centred(rows, sign):
+        sign.become(f"= {_written(rows)}", sign.left, max(piece.right for piece in inside))
+
+
+def _written(rows: list[list[Pieces]]) -> str:
+    return notation.rows([[emptied(cell) for cell in row] for row in rows])
+
+
+def _is_grid(rows: list[list[Pieces]]) -> bool:
+    return len({len(row) for row in rows}) == 1
+
+
+def _is_centred(rows: list[list[Pieces]], sign: Piece) -> bool:
+    """Tell whether the rows begin close to the sign, and reach as far above it as below."""
+    first, last = rows[0][0][0], rows[-1][0][0]
+    is_close = min(first.left, last.left) - sign.right < sign.size
+    return is_close and abs((first.baseline + last.baseline) / 2 - sign.baseline) < 0.25 * sign.size
 
 
 def _enclosed(opening: Piece, following: Pieces) -> tuple[Pieces, Piece | None]:
     """Return what stands to the right of the bracket, up to the one that closes it."""
-    bottom, top = opening.bottom, opening.top
+    bottom, top = opening.bottom - 0.3 * opening.size, opening.top
     if not opening.is_tall:  # A browser with no font for formulas cannot stretch it.
         bottom, top = bottom - 2 * opening.size, top + 2 * opening.size
     inside: Pieces = []
     for piece in following:
-        if not piece.text:
-            continue
         is_twin = abs(piece.top - opening.top) < 1 and abs(piece.bottom - opening.bottom) < 1
         if piece.middle < opening.middle or not bottom < piece.baseline < top:
             break
-        if is_twin and piece.text.startswith(CLOSING[opening.text]):
+        if is_twin and opening.text in CLOSING and piece.text.startswith(CLOSING[opening.text]):
             return inside, piece
         inside.append(piece)
     return inside, None

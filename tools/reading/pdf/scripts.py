@@ -66,7 +66,7 @@ def _off_the_line(pieces: Pieces) -> Pieces:
         first = bisect_left(levels, (baseline - largest,))
         last = min(bisect_left(levels, (baseline + largest,)), first + MAX_NEIGHBOURS)
         near = levels[first:last]
-        is_shifted = any(own >= size and 0.08 * own < abs(baseline - other) < 0.8 * own for other, own in near)
+        is_shifted = any(own >= size and 0.08 * own < abs(baseline - other) < own for other, own in near)
         if is_shifted or (has_operator and size < SMALLER * largest):
             suspects.add((baseline, size))
     return [piece for piece in pieces if (piece.baseline, piece.size) in suspects]
@@ -111,16 +111,21 @@ def _shift(run: Pieces, base: Piece, end: float) -> notation.Shift:
     gap = (first.left - base.right) / base.size
     text = "".join(piece.text for piece in run)
     if not is_smaller:
-        is_script = gap < 0.1 and 0.25 < abs(rise) < 0.5 and text.lstrip("-−").isdecimal()
+        is_script = gap < 0.1 and 0.25 < abs(rise) < 0.5 and text.lstrip("-−").isdecimal() and base.text not in "([{|∣"
     elif gap > 0.22:
         is_script = gap < 0.6 and 0.2 < rise < 0.7 and bool(NOTE_MARK.fullmatch(text))
     else:
-        is_script = 0.15 < rise < 0.8 or -0.5 < rise < 0
+        is_script = 0.15 < rise < 0.8 or -0.5 < rise < 0 or (0.5 <= abs(rise) < 1.1 and _may_be_stretched(base))
     if not is_script:
         return ""
     if rise > 0:
         return "raised"
     return "lowered"
+
+
+def _may_be_stretched(sign: Piece) -> bool:
+    """A browser with no font for formulas leaves such a sign small, but sets its scripts as if it were tall."""
+    return sign.text in CLOSING_BRACKETS or sign.text.startswith(("∫", "∮", "∬"))
 
 
 def _is_limit(run: Pieces, sign: Piece, end: float) -> bool:
@@ -149,6 +154,8 @@ def _attach(run: Pieces, base: Piece, shift: notation.Shift) -> None:
         binomial = notation.stacked(script, unicodedata.normalize("NFKC", lower[1]))
         base.become(base.text[: lower.start() + 1] + binomial, base.left, max(base.right, run[-1].right))
         return
+    if (script, shift) == ("∘", "raised"):
+        script = "°"
     text = notation.shifted(script, shift)
     if run[0].is_struck and not base.is_struck:
         text = notation.struck(text)

@@ -3,13 +3,15 @@
 import re
 import unicodedata
 
-from ..notation import ACCENTS
+from ....core.text import well_formed
+from ..notation import ACCENTS, COMBINING, in_plain_letters
 from ..symbols import BRACKET_PARTS, LARGE_TEX_FONT, as_drawn_in_pdf, tex_signs
 from .pieces import Piece, Pieces
 from .text_page import TextPage
 
-LOOSE_ACCENTS = {**{accent: ACCENTS[accent] for accent in "ˆ˜¯˙¨ˇ´`˘˚"}, "¸": "\u0327", "˝": "\u030b"}
-LOOSE_ACCENT = re.compile(f"[{''.join(LOOSE_ACCENTS)}]")
+LOOSE_ACCENTS = {**{accent: ACCENTS[accent] for accent in "ˆ˜¯‾˙¨ˇ´`˘˚"}, "¸": "\u0327", "˝": "\u030b"}
+# A combining accent is loose if it stands by itself, as in a formula.
+LOOSE_ACCENT = re.compile(rf"[{''.join(LOOSE_ACCENTS)}]|(?<!\S){COMBINING.pattern}")
 TEX_LETTERS = re.compile("CMMI|LMMathItalic")
 ACCENT_REACH = 6
 """PDFium may put an accent so many characters away from its letter."""
@@ -18,7 +20,7 @@ ACCENT_REACH = 6
 def with_signs(lines: list[Pieces], text: TextPage) -> list[Pieces]:
     if fonts := text.fonts_with_signs:
         lines = [[sign for piece in line for sign in _signs(piece, text, fonts)] for line in lines]
-    if LOOSE_ACCENT.search(text.characters):
+    if LOOSE_ACCENT.search(text.characters) or COMBINING.search(text.characters):
         lines = [_with_accents_placed(line, text) for line in lines]
     return lines
 
@@ -48,12 +50,13 @@ def _with_accents_placed(line: Pieces, text: TextPage) -> Pieces:
         return line
     chars = [char for piece in line for char in text.characters_of(piece)]
     for place, accent in enumerate(chars):
-        if accent.text not in LOOSE_ACCENTS:
+        if not LOOSE_ACCENT.fullmatch(accent.text):
             continue
         near = chars[max(place - ACCENT_REACH, 0) : place + ACCENT_REACH]
         below = [char for char in near if char is not accent and char.left < accent.middle < char.right]
-        if base := next((char for char in below if char.text.isalpha()), None):
-            base.text = unicodedata.normalize("NFC", base.text.replace("ı", "i") + LOOSE_ACCENTS[accent.text])
+        if base := next((char for char in below if well_formed(char.text).isalpha()), None):
+            letter = in_plain_letters(well_formed(base.text)).replace("ı", "i")
+            base.text = unicodedata.normalize("NFC", letter + LOOSE_ACCENTS.get(accent.text, accent.text))
             base.is_glyph = True
             accent.text = ""
             if 0 < place < len(chars) - 1:

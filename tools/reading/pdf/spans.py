@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from itertools import groupby, pairwise
 
-from ..notation import STRIKE, struck, with_fractions
+from ..notation import STRIKE, struck, with_fractions, with_numbers_apart
 from ..symbols import with_signs_joined
 from .drawing import Border
 from .layout import GUTTER, Font, Line, Span, Word
@@ -54,7 +54,7 @@ def _span(pieces: Pieces) -> Span:
         text = mended
         words = [Word(text, first.left, pieces[-1].right)]
     if has_strikes and STRUCK.search(text):
-        text = STRUCK.sub(lambda marked: struck(marked[0]), text)
+        text = with_numbers_apart(STRUCK.sub(lambda marked: struck(marked[0]), text))
     level = first
     if first.is_glyph:  # It may be a comma, which is measured by its ink.
         level = max(pieces[:3], key=lambda piece: piece.height)

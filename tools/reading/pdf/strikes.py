@@ -1,6 +1,6 @@
 """Text that is struck out, which a PDF gives only as a line that is drawn across it."""
 
-from .drawing import is_filled_pale
+from .drawing import is_clipped_away, is_filled_pale
 from .layout import Rule
 from .pieces import Baselines, Piece, Pieces
 from .text_page import TextPage
@@ -20,6 +20,7 @@ def with_strikes(lines: list[Pieces], rules: list[Rule], page: TextPage) -> list
     for rule in rules:
         near = baselines.between(rule.level - HIGHEST * baselines.largest, rule.level)
         crossed = [piece for piece in near if _crosses(rule, piece)]
+        crossed = [piece for piece in crossed if not is_clipped_away(page.item_at(piece.index))]
         if not crossed or not _keeps_to(rule, crossed):
             continue
         if rule.is_pale and not is_filled_pale(page.item_at(crossed[0].index)):

@@ -17,6 +17,8 @@ from .pieces import Piece, Pieces
 # PDFium ends a line with both characters. Either alone is a font's odd code for a space.
 LINE = re.compile(f"(?:[^\r{HYPHEN}]|\r(?!\n))++{HYPHEN}?+(?:\r\n)?+|\r\n")
 WORD = re.compile(r"[^ \t\r\n\xa0]+")
+# PDFium gives a formula's letter or an emoji in two halves, and in a leftward line the second comes first.
+CHARACTER = re.compile("[\ud800-\udbff][\udc00-\udfff]|[\udc00-\udfff][\ud800-\udbff]|.", re.DOTALL)
 PLAIN_WORD = re.compile(r"[(“]?[A-Z]?[a-z]+(?:[-’'][A-Z]?[a-z]+)*[,.:;)”]*|[A-Z]+[,.:]?|\$?\d+(?:[,.]\d+)*|[$—•%]")
 """Such a word is taken to have no script if it begins and ends at one height."""
 DIGIT = re.compile("[0-9]")
@@ -70,8 +72,8 @@ class TextPage:
             yield piece
             return
         style = Style(piece.font, piece.size, piece.baseline, piece.turn)
-        for index in range(piece.index, piece.index + len(piece.text)):
-            yield self._piece(index, index + 1, style, piece.is_spaced and index == piece.index)
+        for char in CHARACTER.finditer(self.characters, piece.index, piece.index + len(piece.text)):
+            yield self._piece(*char.span(), style, piece.is_spaced and char.start() == piece.index)
 
     def item_at(self, index: int) -> Any:
         """Return the page's object that draws a character."""

@@ -3,10 +3,10 @@
 from lxml import etree
 
 from ....core.text import well_formed
-from ..notation import Run
+from ..notation import UNREAD_FORMULA, Run
 from ..office.equations import equation
 from ..office.package import Element, tag, text_of
-from .syntax import Group, Word, plain_text
+from .syntax import Group, Word, plain_text, subgroups
 
 MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 NO_ELEMENTS = ("mmath", "mr", "mnor", "mlit", "maln")
@@ -17,7 +17,10 @@ NOT_IN_XML = dict.fromkeys([*range(0x20), 0xFFFE, 0xFFFF])
 def rtf_equation(group: Group, encoding: str) -> Run:
     root = etree.Element(f"{MATH}oMath")
     _add(root, group, encoding)
-    return equation(root, lambda run: [Run(text_of(run))])
+    written = equation(root, lambda run: [Run(text_of(run))])
+    if not written.text and subgroups(group, "shppict"):  # LibreOffice may store only a picture of it.
+        return Run(UNREAD_FORMULA)
+    return written
 
 
 def _add(parent: Element, group: Group, encoding: str) -> None:
