@@ -27,7 +27,7 @@ REPORT = """# Harbour report
 
 # Tolls
 
-The tank holds 10^6 litres of H₂O. The toll is ~~30~~45 euros. Fähre 渡轮 😀.
+The tank holds 10^6 litres of H₂O. The toll is ~~30~~ 45 euros. Fähre 渡轮 😀.
 
 The gap is 5 μm. Inserted.
 
