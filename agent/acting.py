@@ -4,9 +4,9 @@ import re
 from urllib.parse import urlsplit
 
 from ..core.evidence import Page
-from ..core.forms import BUTTON, NEVER_FILLED, Button, Form
+from ..core.forms import BUTTON, NEVER_FILLED, NO_FORM, Button, Form
 from ..tools.forms.fields import MAX_FIELDS, describe
-from ..tools.forms.steps import Values, as_json
+from ..tools.forms.steps import Values, as_json, filled_by
 from .context import Context
 
 HIDDEN_CHARS = 1000
@@ -16,6 +16,11 @@ PLAIN_ACT = re.compile(
     r"|删除|刪除|退订|退訂|购买|購買)",
     re.IGNORECASE,
 )
+
+
+async def press_could_change(context: Context, page: Page, label: str) -> bool:
+    """A button that is pressed after fields were filled in may send them, so it is judged as their form would be."""
+    return await could_change(context, page, NO_FORM, Button("", "", "GET"), {BUTTON: [label]})
 
 
 async def could_change(context: Context, page: Page, form: Form, button: Button, values: Values) -> bool:
@@ -33,6 +38,6 @@ async def could_change(context: Context, page: Page, form: Form, button: Button,
         fields=describe(form, MAX_FIELDS),
         hidden=hidden and as_json(hidden)[:HIDDEN_CHARS],
         action=button.action,
-        values=as_json(values),
+        values=as_json(filled_by(page.pressed) | values),
     )
     return not reply or re.findall(r"\b(?:reads|acts)\b", reply["text"].casefold())[:1] != ["reads"]

@@ -12,8 +12,17 @@ import httpx
 from ..core.actions import FILL_ARGUMENT
 from ..core.errors import ActionError
 from ..core.evidence import Page
-from ..core.forms import BUTTON, Button, Form, Held, Outgoing
-from ..tools.forms.fields import button_for, button_named, describe, field_named, filled_in, form_for, refuse_secret
+from ..core.forms import BUTTON, NO_FORM, Button, Form, Held, Outgoing
+from ..tools.forms.fields import (
+    button_for,
+    button_named,
+    describe,
+    field_named,
+    filled_in,
+    form_for,
+    names_other_button,
+    refuse_secret,
+)
 from ..tools.forms.requests import outgoing, request_of
 from ..tools.forms.sending import ask_of, cookie_header, open_session, read_reply
 from ..tools.forms.steps import ACT, Values, fill_step, start_of, values_of
@@ -29,6 +38,7 @@ from .privacy import can_ask_user
 LISTED_FORMS = 4
 LISTED_CHARS = 1200
 SHELL_CHARS = 3000
+NO_SUCH_PAGE = ("HTTP 404", "HTTP 405")
 
 
 class Filled(NamedTuple):
@@ -62,7 +72,7 @@ async def fill_form(context: Context, target: Target, pages: Mapping[str, Page])
     start = Target(target.url, target.pressed[:-1])
     page = already_read(start, pages) or await library.open(*start)
     page = await _as_a_person_sees_it(library, page, values)
-    form = form_for(page.forms, values)
+    form = _form_meant(page, values)
     for name in values:
         if field := field_named(form, name):
             refuse_secret(field)
@@ -73,10 +83,18 @@ async def fill_form(context: Context, target: Target, pages: Mapping[str, Page])
     return await _without_browser(context, library, page, form, values)
 
 
+def _form_meant(page: Page, values: Values) -> Form:
+    if not names_other_button(page.buttons, page.forms, values):
+        return form_for(page.forms, values)
+    if list(values) == [BUTTON]:
+        return NO_FORM
+    return form_for(page.forms, values)._replace(scripted=True)
+
+
 async def _as_a_person_sees_it(library: Library, page: Page, values: Values) -> Page:
     """The page after its scripts have run, unless the form that is meant works without them."""
     try:
-        needs_scripts = form_for(page.forms, values).scripted
+        needs_scripts = _form_meant(page, values).scripted
     except ActionError:
         needs_scripts = not page.forms or any(form.scripted for form in page.forms)  # They may draw the form.
     if needs_scripts and not page.pressed and await asyncio.to_thread(library.can_press, page):
@@ -125,24 +143,46 @@ async def _permitted(library: Library, requests: list[Outgoing]) -> tuple[list[O
 
 async def _without_browser(context: Context, library: Library, page: Page, form: Form, values: Values) -> Filled:
     button = button_for(form, values)
-    form = await _with_charset(library, page, filled_in(form, values))
-    ask = request_of(form, button)
+    ask = request_of(filled_in(form, values), button)
     guard = library.fetcher.guard
     guard.check_name(ask.url)
     if not await could_change(context, page, form, button, values):
-        return Filled(await _results_at(library, str(ask.url), values))
+        return await _send_reading(context, library, page, form, values, str(ask.url))
 
+    can_ask = can_ask_user(context.agent, context.transcript)
     headers = _session_of(context, page, ask.url)
-    if can_ask_user(context.agent, context.transcript) and not page.pressed:
+    if can_ask and not page.pressed:
         reply, cookies = await open_session(library.fetcher, page.url)
-        fresh = form_for((await read_reply(reply)).forms, values)
-        ask = request_of(filled_in(fresh, values)._replace(charset=form.charset), button_for(fresh, values))
+        form = form_for((await read_reply(reply)).forms, values)
+        ask = request_of(filled_in(form, values), button_for(form, values))
         headers = cookie_header(cookies, ask.url)
     origin = httpx.URL(start_of(page.url)).copy_with(fragment=None)
     referer = {"origin": str(origin.join("/")).rstrip("/"), "referer": str(origin)}
     ask = replace(ask.with_headers({**referer, **headers}), trusted=guard.names(origin))
-    await library.fetcher.check(ask)
-    return Filled(None, _held(page, [*page.pressed, fill_step(values, ACT)], [outgoing(ask, is_page=True)]))
+    if can_ask:
+        await library.fetcher.check(ask)
+    request = outgoing(ask, is_page=True, charset=form.charset)
+    return Filled(None, _held(page, [*page.pressed, fill_step(values, ACT)], [request]))
+
+
+async def _send_reading(context: Context, library: Library, page: Page, form: Form, values: Values, url: str) -> Filled:
+    """A script that takes over a form leaves no mark on it. Its address then leads nowhere, or to the same page."""
+
+    async def by_scripts() -> Filled | None:
+        if await asyncio.to_thread(library.can_press, page):
+            with suppress(ActionError):
+                return await _in_browser(context, library, page, form, values)
+        return None
+
+    try:
+        result = await _results_at(library, url, values)
+    except ActionError as error:
+        if str(error).startswith(NO_SUCH_PAGE) and (filled := await by_scripts()):
+            return filled
+        raise
+    if result.text == page.text and (filled := await by_scripts()):
+        return filled
+    return Filled(result)
 
 
 async def _results_at(library: Library, url: str, values: Values) -> Page:
@@ -154,13 +194,6 @@ async def _results_at(library: Library, url: str, values: Values) -> Page:
         with suppress(ActionError):
             return await library.browser.render(page.url)
     return page
-
-
-async def _with_charset(library: Library, page: Page, form: Form) -> Form:
-    """A form is sent in its page's encoding, which some sites name only in a header."""
-    if form.charset or page.pressed or all(value.isascii() for field in form.fields for value in field.values):
-        return form
-    return form._replace(charset=(await library.fetcher.download(page.url)).charset or "")
 
 
 def _session_of(context: Context, page: Page, url: httpx.URL) -> Mapping[str, str]:

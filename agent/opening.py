@@ -8,17 +8,20 @@ from ..core.entries import Outcome
 from ..core.errors import ActionError, OnlyAPicture
 from ..core.evidence import Page
 from ..tools.computing.tables import describe_tables
-from ..tools.forms.steps import in_words
+from ..tools.forms.steps import SCROLL, filled_by, in_words, is_fill
 from ..tools.headings import headings_of
 from ..tools.library import Library
 from ..tools.outline import has_pages, outline, seconds_in
 from ..tools.reading.recordings.errors import NoFrames
 from ..tools.reading.secrets.masking import has_masks
 from ..tools.targets import MOMENT, PDF_PAGE, Target
+from .acting import press_could_change
 from .context import Context
 from .locating import already_read, locate
 from .privacy import NOT_APPROVED, as_shown, can_send_out
 from .vision import look_at, look_at_frame
+
+TO_ASK_FOR_A_PRESS = 'to have the user asked, navigate to its page with the `fill` {"button": its label}'
 
 
 async def outgoing_address(context: Context) -> str:
@@ -55,7 +58,9 @@ async def open_target(context: Context, target: Target, pages: Mapping[str, Page
     if number and context.agent.vision_role and not text_only:
         return await look_at(context, library, address, int(number[1]), caption)
     try:
-        page = already_read(Target(address, target.pressed), pages) or await library.open(address, target.pressed)
+        page = already_read(Target(address, target.pressed), pages) or await _open(
+            context, library, Target(address, target.pressed), pages
+        )
     except OnlyAPicture as error:
         if not context.agent.vision_role:
             raise ActionError(f"{error}; a --vision-model could read it") from error
@@ -65,6 +70,15 @@ async def open_target(context: Context, target: Target, pages: Mapping[str, Page
     if is_picture and context.agent.vision_role and not text_only:
         return await look_at(context, library, address, None, caption)
     return page
+
+
+async def _open(context: Context, library: Library, target: Target, pages: Mapping[str, Page]) -> Page:
+    before = Target(target.url, target.pressed[:-1])
+    if filled_by(before.pressed) and (last := target.pressed[-1]) != SCROLL and not is_fill(last):
+        page = already_read(before, pages) or await library.open(*before)
+        if await press_could_change(context, page, last):
+            raise ActionError(f"it could send what was filled in, and change something; {TO_ASK_FOR_A_PRESS}")
+    return await library.open(*target)
 
 
 def outline_for(context: Context, page: Page, max_chars: int) -> str:

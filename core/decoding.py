@@ -47,6 +47,14 @@ def decoded_html(data: bytes, charset: str | None = None) -> str:
     return decoded(data)
 
 
+def html_encoding(data: bytes, charset: str | None = None) -> str:
+    """Name the encoding in which `decoded_html` reads the page."""
+    declared = resolve_encoding(charset or "") or html_body_declared_encoding(data)
+    if declared or data.isascii():
+        return declared or "utf-8"
+    return _detected(data, "The file")
+
+
 def has_wide_characters(head: bytes) -> bool:
     """Tell whether it is UTF-16 or UTF-32, whose zero bytes make text look like binary data."""
     return str(chardet.detect(head)["encoding"]).lower().startswith(("utf-16", "utf-32"))

@@ -39,6 +39,8 @@ class Button(NamedTuple):
     sent_as: str = ""
     value: str = ""
     mark: str = ""
+    is_picture: bool = False
+    """It sends the place at which it was pressed."""
 
 
 class Form(NamedTuple):
@@ -51,11 +53,16 @@ class Form(NamedTuple):
     """Scripts may have a part in sending it, so a browser does it best."""
     multipart: bool = False
     charset: str = ""
+    """The encoding in which it is sent: its own, or else its page's."""
 
     @classmethod
     def from_json(cls, values: list[Any]) -> Self:
         action, method, fields, buttons, *rest = values
         return cls(action, method, tuple(map(_field, fields)), tuple(Button(*each) for each in buttons), *rest)
+
+
+NO_FORM = Form("", "GET", (), scripted=True)
+"""It stands for the page as a whole, when a button is pressed that only scripts give a meaning."""
 
 
 def _field(stored: list[Any]) -> Field:
@@ -77,6 +84,8 @@ class Outgoing(TypedDict):
     """What comes back: a page, or data for a script."""
     place: int
     """How many requests a script had made to the same place before it."""
+    charset: str
+    """The encoding of its text, in which the user is shown it."""
 
 
 class Held(TypedDict):

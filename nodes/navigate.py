@@ -8,12 +8,14 @@ from ..agent.collecting import first_that_fit
 from ..agent.context import Context
 from ..agent.forms import Filled, fill_form, forms_to_list, is_offered_forms
 from ..agent.locating import already_read, fills_a_form, locate, named_passage
-from ..agent.opening import has_seen_outline, open_target, outline_for, withheld
+from ..agent.opening import TO_ASK_FOR_A_PRESS, has_seen_outline, open_target, outline_for, withheld
+from ..agent.privacy import can_ask_user
 from ..core.actions import READ, SEARCH
 from ..core.entries import Outcome
 from ..core.errors import ActionError
 from ..core.evidence import Page, Passage, passage_key
 from ..core.transcript import Transcript
+from ..tools.browser.holding import NOT_APPROVED
 from ..tools.forms.steps import SCROLL
 from ..tools.outline import page_span, passages_at, seconds_in, size_of
 from ..tools.passages import split
@@ -26,6 +28,7 @@ from ..tools.targets import MOMENT, PDF_PAGE, Target
 MORE_LINKS = 2
 HUB_LINKS = 4
 OUTLINE_CHARS = 1000
+WAITING = "The form on {} could change something, so it waits for approval."
 NOT_SENT = "The form on {} was not sent: it could change something, and the user has not approved it."
 MAY_SCROLL = 'It may load more as it is scrolled, which the target "scroll" does.'
 
@@ -55,7 +58,8 @@ async def navigate(context: Context) -> Outcome:
     if held:
         waiting = {"held": held | {"visit": visit}}
     if not page:
-        return waiting | {"note": NOT_SENT.format(target.url[:200]), "failed": True, "unsent": True}
+        note = WAITING if can_ask_user(context.agent, transcript) else NOT_SENT
+        return waiting | {"note": note.format(target.url[:200]), "failed": True, "unsent": True}
 
     before_pressing = None
     if target.pressed and not fills_a_form(context):
@@ -63,6 +67,8 @@ async def navigate(context: Context) -> Outcome:
     if before_pressing and _looks_the_same(page, before_pressing):
         doing = "Scrolling" if target.pressed[-1] == SCROLL else "Pressing"
         note = ": ".join(filter(None, (f"{doing} it changed nothing", page.unread)))
+        if NOT_APPROVED in page.unread and target.pressed[-1] != SCROLL and is_offered_forms(context):
+            note += f"; {TO_ASK_FOR_A_PRESS}"
         return {"note": f"{note}.", "repeated": True}
 
     passages = await asyncio.to_thread(_passages, context, target, page, before_pressing)

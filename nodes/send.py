@@ -13,7 +13,7 @@ from ..core.forms import Held
 from ..core.state import Research
 from ..core.transcript import Transcript, total_usage
 from .approve import ask_user
-from .navigate import navigate, page_outcome
+from .navigate import NOT_SENT, navigate, page_outcome
 
 
 async def navigate_and_send(agent: Agent, state: Research) -> Research:
@@ -31,6 +31,8 @@ async def navigate_and_send(agent: Agent, state: Research) -> Research:
     approval = ask_user(asked, can_ask_user(agent, Transcript(state["transcript"])))
     due = await _due(agent, held, approval["approved"])
     for place, form in held.items():
+        if outcomes[place].get("unsent"):
+            outcomes[place]["note"] = NOT_SENT.format(form["visit"][0][:200])
         if place not in due and any(approval_text(request) in approval["approved"] for request in form["requests"]):
             outcomes[place] |= {"note": "Another call of this turn has sent the same form.", "unsent": False}
     added: list[Entry] = [approval, *(outcome for place, outcome in outcomes.items() if place not in due)]

@@ -4,10 +4,11 @@ import json
 
 import pytest
 
+from support.evals import save
 from support.forms import SHELF, Attended, echo, fill, result_of
 from support.reports import cited
 from support.servers import Reply, navigate, page, prompt_of, search
-from support.sites import html
+from support.sites import forget_hosts, html
 
 
 @pytest.fixture(autouse=True)
@@ -90,11 +91,13 @@ async def test_a_small_model_hears_nothing_of_forms(ask, model, site, protocol):
     assert "harbour library" in prompt and "fill" not in prompt and "scroll" not in prompt
 
 
-@pytest.mark.parametrize("declared", ["in the page", "in a header"])
+@pytest.mark.parametrize("declared", ["in the page", "in a header", "nowhere"])
 async def test_a_form_is_sent_in_its_page_s_encoding(ask, model, site, declared):
     head = '<meta charset="gb2312">' if declared == "in the page" else ""
-    body = page("馆", '<p>港口图书馆的目录。</p><form action="/find"><input name="q"></form>', head).encode("gbk")
-    kind = "text/html" if head else "text/html; charset=gbk"
+    body = page(
+        "馆", '<p>港口图书馆的目录，可以按书名查找我们的藏书。</p><form action="/find"><input name="q"></form>', head
+    ).encode("gbk")
+    kind = "text/html; charset=gbk" if declared == "in a header" else "text/html"
     site.pages["/"] = lambda request: request.send(body, kind=kind)
     model.script = [fill(site.url + "/", q="潮汐"), "Answer: x"]
     await ask()
@@ -132,3 +135,17 @@ async def test_in_a_private_run_what_is_typed_leaves_only_if_approved(settings, 
     assert secret == f'open: {site.url}/, then fill in {{"q": "zebra7741"}}'
     assert await run.approve([harmless]) == []
     assert "q=tides" in site.asked[-1] and not any("zebra" in target for target in site.targets)
+
+
+def test_a_tape_gives_a_form_s_result_again_and_asks_the_site_nothing(cli, flags, model, site):
+    order = '<form method="post" action="/book"><input name="who"></form>'
+    site.pages["/"] = SHELF.replace("</form>", f"</form>{order}")
+    quiz = save([{"question": "Which?", "answer": "x"}])
+    for folder, more in [("recorded", []), ("replayed", ["--replay"])]:
+        forget_hosts()
+        site.connections = 0
+        model.script = [fill(site.url + "/", q="Fähre"), fill(site.url + "/", who="Odile"), "Answer: x"]
+        ran = cli("eval", quiz, *flags, "--no-explorer", "--cache-size", 0, "--tape", "tape", "-o", folder, *more)
+        assert ran.status == 0 and "The q asked for is Fähre" in result_of(model, -2)
+        assert "was not sent" in result_of(model) and not site.posts
+    assert site.connections == 0

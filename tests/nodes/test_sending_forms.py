@@ -59,6 +59,15 @@ async def test_what_is_not_approved_is_not_sent(settings, model, sent, reply):
     assert not sent and "was not sent" in result_of(model) and "A form was not sent" in run.result["explanation"]
 
 
+async def test_what_is_sent_in_another_encoding_is_shown_in_words(settings, model, site, sent):
+    site.pages["/"] = lambda request: request.send(ORDER.encode(), kind="text/html; charset=gbk")
+    model.script[0] = fill(site.url + "/", who="潮汐")
+    run = Attended(settings())
+    [asked] = await run.start()
+    await run.approve([asked])
+    assert '"who" = "潮汐"' in asked and sent[0][3].startswith("who=%B3%B1%CF%AB&")
+
+
 async def test_with_nobody_to_ask_nothing_is_sent(ask, sent):
     assert "A form was not sent" in (await ask(private=False))["explanation"] and not sent
 
@@ -140,11 +149,16 @@ def test_at_a_terminal(cli, flags, sent, monkeypatch):
     monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
     ran = cli("ask", "Which seat?", *flags, "--no-explorer")
     assert ran.status == 0 and len(sent) == 1
+    assert "waits for approval" in ran.err and "was not sent" not in ran.err
     assert "could change something" in ran.err and '"token" = "t2"' in ran.err and "private" not in ran.err
 
 
-@pytest.mark.parametrize("attended", [True, False])
-def test_a_kill_while_it_is_sent_does_not_send_it_again(cli, serve, model, site, sent, monkeypatch, attended):
+@pytest.mark.parametrize(("attended", "in_postgres"), [(True, False), (False, False), (True, True)])
+def test_a_kill_while_it_is_sent_does_not_send_it_again(
+    cli, serve, model, site, sent, monkeypatch, request, attended, in_postgres
+):
+    if in_postgres:
+        monkeypatch.setenv("WEBTHINKER_DATABASE", request.getfixturevalue("database"))
     killed = threading.Event()
     site.pages["/book"] = lambda request: killed.wait(90)
     server = serve()

@@ -25,6 +25,7 @@ class Holding:
         self._held: dict[object, Outgoing] = {}
         self._holds_posts = False
         self._holds_all = False
+        self._charset = ""
         self.answered = False
 
     @property
@@ -32,9 +33,13 @@ class Holding:
         """The last ones, since a page that asks at every key wants only its last answer."""
         return list(self._held.values())[-MAX_HELD:]
 
-    def begin_form(self, acts: bool) -> None:
+    def hold_posts(self) -> None:
         """It holds for as long as the tab lives, since a script may send later, or from the next page."""
         self._holds_posts = True
+
+    def begin_form(self, acts: bool, charset: str) -> None:
+        self.hold_posts()
+        self._charset = charset
         self._holds_all |= acts
         self._held.clear()
 
@@ -44,7 +49,8 @@ class Holding:
     def answer(self, ask: Ask, is_page: bool) -> Reply:
         """The answer that was got for this request. Without one, the request is noted and refused."""
         place = _place_of(ask.method, str(ask.url))
-        request = outgoing(ask, is_page, self._made[place])
+        charset = self._charset if is_page else "utf-8"  # Scripts always send UTF-8.
+        request = outgoing(ask, is_page, self._made[place], charset)
         self._made[place] += 1
         for sent, reply in self._answers:
             # A token or a time in it may differ at each visit.

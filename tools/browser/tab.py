@@ -12,7 +12,7 @@ import httpx
 from playwright.async_api import BrowserContext, Error, Frame, JSHandle, Page
 
 from ...core.errors import ActionError
-from ...core.forms import BUTTON, Form
+from ...core.forms import BUTTON, NO_FORM, Form
 from ...core.text import well_formed
 from ..fetching import Fetcher, Refused
 from ..forms.fields import button_for, button_named, field_named, form_for, values_for
@@ -32,6 +32,7 @@ STEP_SECONDS = 40
 MAX_HTML_CHARS = 20_000_000
 SCROLLS = "() => (window[Symbol.for('scrolls')] ?? (() => false))()"
 MARKUP = "(max) => document.documentElement?.outerHTML.slice(0, max + 1) ?? ''"
+IS_IN_FORM = "(found, place) => Boolean(found[place].element.form ?? found[place].element.closest('form'))"
 FRAME_MARK = re.compile(r"<!--frame (\d+)-->")
 PREPARE, SNAPSHOT, CONTROLS, PRESS = (
     (Path(__file__).parent / "static" / f"{name}.js").read_text("utf-8")
@@ -109,6 +110,8 @@ class Tab:
 
     async def _press(self, wanted: str) -> str:
         label, (elements, place) = await self._find(wanted)
+        if await elements.evaluate(IS_IN_FORM, place):
+            self._traffic.holding.hold_posts()  # A script may send the form as JSON, with the values that it came with.
         await elements.evaluate(PRESS, place)
         await self._settle()
         if failure := self._traffic.navigation_failure:
@@ -119,13 +122,17 @@ class Tab:
         """A field at a time, since one may load the choices of the next, or send the form by itself."""
         traffic = self._traffic
         start = self._page.url, traffic.documents
-        form = form_for(await self._forms(), values)
+        names = [name for name in values if name != BUTTON]
+        forms = await self._forms()
+        form = NO_FORM
+        if names or any(button_named(each, values) for each in forms):
+            form = form_for(forms, values)
         text = await self._page.evaluate(TEXT)
         field = None
         documents = traffic.documents
         self._is_asked = True
-        traffic.holding.begin_form(acts)
-        for name in [name for name in values if name != BUTTON]:
+        traffic.holding.begin_form(acts, str(await self._page.evaluate("document.characterSet")))
+        for name in names:
             field = field_named(form, name)
             if not field:
                 raise ActionError(f'the field "{name}" has gone, now that those before it are filled in')
@@ -134,7 +141,7 @@ class Tab:
             await self._settle()
             # Its elements may have been drawn anew, so they are looked for again.
             forms = await self._forms()
-            form = next((each for each in forms if field_named(each, field.name)), Form("", "GET", ()))
+            form = next((each for each in forms if field_named(each, field.name)), NO_FORM)
             field = field_named(form, field.name)
 
         if BUTTON in values and not button_named(form, values):

@@ -100,6 +100,12 @@ def button_named(form: Form, values: Values) -> Button | None:
     return next((button for button in form.buttons if _folded(button.label) == wanted), None)
 
 
+def names_other_button(labels: Iterable[str], forms: Sequence[Form], values: Values) -> bool:
+    """Whether the values name one of these buttons of the page, and none that sends a form by itself."""
+    wanted = _folded("".join(values.get(BUTTON, [])))
+    return wanted in map(_folded, labels) and not any(button_named(form, values) for form in forms)
+
+
 def button_for(form: Form, values: Values) -> Button:
     """The one that is named, or else the first, which Enter would press."""
     if BUTTON not in values:

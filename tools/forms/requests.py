@@ -24,9 +24,7 @@ def request_of(form: Form, button: Button) -> Ask:
     """As a browser with no scripts would send it."""
     if not button.action:
         raise ActionError("only the page's scripts can send this form")
-    charset = resolve_encoding(form.charset or "utf-8") or "utf-8"
-    if charset.startswith(("utf-16", "utf-32")):
-        charset = "utf-8"
+    charset = _sent_encoding(form.charset)
     pairs = [(_encoded(name, charset), _encoded(value, charset)) for name, value in _pairs(form, button)]
     try:
         url = httpx.URL(button.action).copy_with(userinfo=b"", fragment=None)
@@ -40,14 +38,26 @@ def request_of(form: Form, button: Button) -> Ask:
     return Ask(url, button.method, {"content-type": parts.headers["content-type"]}, parts.read())
 
 
+def _sent_encoding(charset: str) -> str:
+    encoding = resolve_encoding(charset)
+    if not encoding or encoding.startswith("utf"):
+        return "utf-8"
+    return encoding
+
+
 def _pairs(form: Form, button: Button) -> list[tuple[str, str]]:
     pairs = []
     for field in form.fields:
         if field.kind in NEVER_FILLED:
             pairs.append((field.sent_as, ""))
+        elif field.kind == "hidden" and field.sent_as == "_charset_":
+            pairs.append((field.sent_as, _sent_encoding(form.charset).upper()))
         else:
             pairs += [(field.sent_as, value) for value in field.values]
-    pairs.append((button.sent_as, button.value))
+    if button.is_picture:
+        pairs += [(f"{button.sent_as}.{axis}".lstrip("."), "0") for axis in "xy"]
+    else:
+        pairs.append((button.sent_as, button.value))
     return [(name, value) for name, value in pairs if name]
 
 
@@ -55,7 +65,7 @@ def _encoded(text: str, charset: str) -> bytes:
     return LINE_END.sub("\r\n", text).encode(charset, "xmlcharrefreplace")
 
 
-def outgoing(ask: Ask, is_page: bool, place: int = 0) -> Outgoing:
+def outgoing(ask: Ask, is_page: bool, place: int = 0, charset: str = "") -> Outgoing:
     if len(ask.body) > MAX_BODY_BYTES:
         raise ActionError(f"it would send more than {MAX_BODY_BYTES // 1000} kB, which is the limit")
     return Outgoing(
@@ -66,18 +76,20 @@ def outgoing(ask: Ask, is_page: bool, place: int = 0) -> Outgoing:
         trusted=ask.trusted,
         answer="page" if is_page else "data",
         place=place,
+        charset=_sent_encoding(charset),
     )
 
 
 def spelled_out(request: Outgoing) -> list[str]:
     """Its method and address, and then a line for each field, for each header of a script's own, and for cookies."""
     headers = request["headers"]
-    body = b64decode(request["body"]).decode(errors="backslashreplace")
+    charset = request["charset"]
+    body = b64decode(request["body"]).decode(charset, "backslashreplace")
     lines = [f"{request['method']} {request['url']}"]
     if request["method"] == "GET":
-        lines += _field_lines(urlsplit(request["url"]).query)
+        lines += _field_lines(urlsplit(request["url"]).query, charset)
     if headers.get("content-type", "").startswith(URLENCODED) and all("=" in part for part in body.split("&")):
-        lines += _field_lines(body)
+        lines += _field_lines(body, charset)
     elif parts := _parts(headers.get("content-type", ""), body):
         lines += parts
     else:
@@ -88,8 +100,9 @@ def spelled_out(request: Outgoing) -> list[str]:
     return lines
 
 
-def _field_lines(query: str) -> list[str]:
-    return [_field_line(*pair) for pair in parse_qsl(query, keep_blank_values=True, errors="backslashreplace")]
+def _field_lines(query: str, charset: str) -> list[str]:
+    pairs = parse_qsl(query, keep_blank_values=True, encoding=charset, errors="backslashreplace")
+    return [_field_line(name, value) for name, value in pairs]
 
 
 def _field_line(name: str, value: str) -> str:

@@ -60,6 +60,14 @@ def values_of(step: str) -> Values:
     return values_from(step.partition("\t")[2])
 
 
+def filled_by(steps: Sequence[str]) -> Values:
+    """All that these steps have filled in."""
+    filled: Values = {}
+    for step in filter(is_fill, steps):
+        filled |= values_of(step)
+    return filled
+
+
 def in_words(step: str) -> str:
     if step == SCROLL:
         return "scroll"
@@ -76,9 +84,7 @@ def start_of(url: str) -> str:
 def reached_by(page: Page, url: str, steps: Sequence[str]) -> Page:
     """The page as what those steps lead to. Its address and title say what was filled in, so it is its own source."""
     url = start_of(url)
-    filled: Values = {}
-    for step in filter(is_fill, steps):
-        filled |= values_of(step)
+    filled = filled_by(steps)
     if not filled:
         return replace(page, url=url, pressed=tuple(steps))
     if "#" not in url:

@@ -4,6 +4,7 @@ import re
 from pathlib import PurePath
 
 from ...core.evidence import Page
+from ..headings import MARKED
 
 CODE_SUFFIXES = (
     *(".py", ".pyi", ".pyx", ".r", ".jl", ".m", ".sql", ".sas", ".do", ".f", ".f90", ".f95"),
@@ -42,6 +43,14 @@ def is_settings(path: PurePath) -> bool:
 
 def read_code(text: str, url: str, file_name: str) -> Page:
     return Page(url, file_name, fenced(text))
+
+
+def with_fence_closed(text: str) -> str:
+    """A fence that is left open would take the headings and tables of all that is put after the text for code."""
+    for block in MARKED.finditer(f"{text}\n\n"):
+        if block["fence"] and block.end() > len(text):
+            return f"{text}\n{block['fence']}"
+    return text
 
 
 def fenced(code: str) -> str:

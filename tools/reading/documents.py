@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
-from ...core.decoding import UnknownEncoding, decoded, decoded_html
+from ...core.decoding import UnknownEncoding, decoded, decoded_html, html_encoding
 from ...core.errors import ActionError
 from ...core.evidence import Link, Page
 from ...core.text import well_formed
@@ -38,6 +38,8 @@ HTML_TAG = re.compile(r"<(?:/?[a-z][a-z\d]*[\s/>]|!--)", re.IGNORECASE)
 ENCODED_PART = re.compile('Content-Transfer-Encoding:|"cell_type"')
 """A mail or a notebook that is read as plain text would be pages of base64."""
 SERVED_DATA = re.compile("html|json|csv|separated")
+PHP = re.compile(rb"<\?(?:php|=)")
+"""A file with this is a program, though it begins as a web page does. A saved page may have its suffix too."""
 NOT_ASCII = re.compile(rb"[\0\x80-\xff]+")
 
 
@@ -105,12 +107,15 @@ def _read_textual(
     said_html = "html" in content_type or (not content_type and suffix in formats.HTML_SUFFIXES)
     # Markup is ASCII, so the opening shows it before the page's own declaration of an encoding is known.
     opening = NOT_ASCII.sub(b"", data[: formats.HEAD_BYTES])
-    if WHOLE_HTML.match(opening) or (said_html and opening.lstrip().startswith(b"<")):
-        return read_html(decoded_html(data, charset=charset), url, name)
+    is_output = not url.startswith("file:") and (suffix in SERVER_SUFFIXES or bool(SERVED_DATA.search(content_type)))
+    is_program = (is_code(path.name) or is_script(data)) and not is_output
+    is_template = is_program and PHP.search(data)
+    if not is_template and (WHOLE_HTML.match(opening) or (said_html and opening.lstrip().startswith(b"<"))):
+        return _read_web_page(data, url, name, charset)
     decode = decoded_html if said_html else decoded
     # A stray NUL would keep JSON from parsing, and would shift the links if it were dropped only at the end.
     text = decode(data, charset=charset).replace("\0", "")
-    if may_be_notebook(text) and (page := isolated(read_notebook, text, url, name)):
+    if (suffix == ".ipynb" or may_be_notebook(text)) and (page := isolated(read_notebook, text, url, name)):
         return page
     if suffix in (*formats.MAIL_SUFFIXES, ".ipynb") and ENCODED_PART.search(text):
         raise ActionError(f"it is damaged, since it does not begin as a {suffix} file does; save another copy")
@@ -119,15 +124,22 @@ def _read_textual(
     if is_long_table and url.startswith("file:") and local_path(url).is_file() and (page := read_head(text, url, name)):
         return page
     check_length(len(text))
-    is_output = not url.startswith("file:") and (suffix in SERVER_SUFFIXES or bool(SERVED_DATA.search(content_type)))
-    if (is_code(path.name) or is_script(data)) and not is_output:
+    if is_program:
         return read_code(text, url, path.name or name)
     if page := read_subtitles(text, url, name, suffix) or read_json(text, url, name):
         return page
     if said_html and HTML_TAG.search(text):
-        return read_html(text, url, name)
+        return _read_web_page(data, url, name, charset)
     said_table = suffix in formats.TABLE_SUFFIXES or "csv" in content_type or "separated" in content_type
     return read_delimited(text, url, name, expected=said_table) or read_text(text, url, name)
+
+
+def _read_web_page(data: bytes, url: str, name: str, charset: str | None) -> Page:
+    page = read_html(decoded_html(data, charset), url, name)
+    if not page.forms:
+        return page
+    encoding = html_encoding(data, charset)
+    return replace(page, forms=tuple(form._replace(charset=form.charset or encoding) for form in page.forms))
 
 
 def local_path(url: str) -> Path:

@@ -22,7 +22,7 @@ OFFICE_SUFFIXES = (
     *CONVERTED_SUFFIXES,
     *WORKBOOK_SUFFIXES,
 )
-MAIL_SUFFIXES = (".eml", ".mbox", ".msg", ".mht", ".mhtml")
+MAIL_SUFFIXES = (".eml", ".emlx", ".mbox", ".msg", ".mht", ".mhtml")
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".tif", ".tiff", ".bmp", ".avif")
 WRITTEN_SUFFIXES = (*PROSE_SUFFIXES, ".pdf", ".epub", *OFFICE_SUFFIXES, *MAIL_SUFFIXES)
 """These are the files that people write, as opposed to those that programs write."""
@@ -40,7 +40,9 @@ COMPOUND = b"\xd0\xcf\x11\xe0"
 """Old Office files, Outlook's messages and Office files with a password are all Compound Files."""
 RTF = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{\\rtf")
 FLAT_OPENDOCUMENT = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:(?:<\?[^>]*>|<!--[^>]*>)\s*)*+<office:document\s")
-MAIL_HEADERS = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(From \S.*\n)?((?:[\w-]+:.*\n(?:[ \t].*\n)*+)++)")
+APPLE_LENGTH = re.compile(rb"(\d{1,10}) *\n")
+"""Apple Mail puts a message's length before it, and its own notes after it."""
+MAIL_HEADERS = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:\d+ *\n)?(From \S.*\n)?((?:[\w-]+:.*\n(?:[ \t].*\n)*+)++)")
 MAIL_PROGRAM = re.compile(
     rb"^(?:mime-version:|return-path:|delivered-to:|dkim-signature:|received: (?:from|by) \S+\.)",
     re.IGNORECASE | re.MULTILINE,

@@ -7,7 +7,7 @@ from typing import Any
 from ...core.errors import ActionError
 from ...core.evidence import Page
 from ...core.text import well_formed
-from .code import fenced
+from .code import fenced, with_fence_closed
 from .draft import numbered
 from .html.reader import read_html
 from .parts import Parts
@@ -16,12 +16,21 @@ from .titles import opening_title
 
 OPENING = re.compile(r'\s*\{\s*"(?:cells|metadata|nbformat|nbformat_minor|worksheets)"\s*:')
 VERSION = re.compile(r'"nbformat"\s*:\s*\d|"cell_type"\s*:')
-EMBEDDED_FILE = re.compile(r"data:[\w.+/-]+(?:;[\w=-]+)*;base64,[A-Za-z\d+/=\r\n]*")
+# Base64 may be wrapped. Its last line is then short, and only the sign after it tells it from a line of text.
+EMBEDDED_FILE = re.compile(
+    r"data:[\w.+/-]+(?:;[\w=-]+)*;base64,[A-Za-z\d+/=]*+"
+    r"(?:\r?\n[A-Za-z\d+/=]{60,}+)*+(?:\r?\n[A-Za-z\d+/=]++(?=\s*[)\"']))?"
+)
+DRAWING = re.compile(r"<(?:svg|canvas|img)\b|Plotly\.newPlot|vegaEmbed|embed_items")
+PLACEHOLDER = re.compile(r"\s*<[^\n]*>\s*|Figure\(.*", re.DOTALL)
+"""This is Python's way to name an object that has no words, as in <Figure size 640x480>."""
 TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 CHART_TYPES = ("image/", "application/pdf", "application/vnd.plotly", "application/vnd.vega", "application/vnd.bokeh")
 OLD_TYPES = {"text": "text/plain", "html": "text/html", "latex": "text/latex", "markdown": "text/markdown"}
 OLD_TYPES |= {"png": "image/png", "jpeg": "image/jpeg", "svg": "image/svg+xml"}
 """Version 3 of the format has these names for an output's forms."""
+
+DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 Json = dict[str, Any]
 
@@ -38,12 +47,21 @@ def read_notebook(text: str, url: str, name: str) -> Page | None:
             return None
         sheets = notebook.get("worksheets") or [notebook]
         cells = [cell for sheet in sheets for cell in sheet["cells"]]
-        parts = Parts(url)
-        with_pictures = [number for number, cell in enumerate(cells, 1) if _add_cell(parts, cell, url)]
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+    except DAMAGE as error:
         if isinstance(error, json.JSONDecodeError) and error.msg == "Extra data":
             return None  # It is JSON Lines.
         raise ActionError("the notebook is damaged; open it in Jupyter and save it again") from error
+    parts = Parts(url)
+    with_pictures = []
+    damaged = []
+    for number, cell in enumerate(cells, 1):
+        try:
+            if _add_cell(parts, cell, url):
+                with_pictures.append(number)
+        except DAMAGE:
+            damaged.append(number)
+    if damaged:
+        parts.unread.append(numbered("cell", damaged, "is damaged", "are damaged"))
     if with_pictures:
         pictures = numbered("cell", with_pictures, "has a plot or a picture", "have plots or pictures")
         parts.unread.insert(0, f"{pictures}, which cannot be read")
@@ -58,7 +76,7 @@ def _add_cell(parts: Parts, cell: Json, url: str) -> bool:
     """Tell whether the cell has a picture."""
     source, embedded = EMBEDDED_FILE.subn("", _joined(cell.get("source") or cell.get("input")))
     if cell["cell_type"] == "markdown":
-        parts.add(markdown_page(source, url))
+        parts.add(markdown_page(with_fence_closed(source), url))
     elif cell["cell_type"] == "heading":
         parts.add_text(f"{'#' * min(cell['level'], 6)} {source}")
     else:
@@ -79,10 +97,11 @@ def _add_output(parts: Parts, output: Json, url: str) -> bool:
     forms = output.get("data") or {OLD_TYPES[key]: value for key, value in output.items() if key in OLD_TYPES}
     is_picture = any(kind.startswith(CHART_TYPES) for kind in forms)
     markup = _joined(forms.get("text/html"))
+    plain = _joined(forms.get("text/plain"))
     shown = Page(url, "", "")
     if markup:
         shown = read_html(EMBEDDED_FILE.sub("", markup), url, "", is_all_content=True)
-        is_picture = is_picture or "data:image/" in markup
+        is_picture = is_picture or "data:image/" in markup or bool(DRAWING.search(markup) and not shown.text)
     if not shown.text:
         shown = markdown_page(
             EMBEDDED_FILE.sub("", _joined(forms.get("text/markdown") or forms.get("text/latex"))), url
@@ -92,8 +111,8 @@ def _add_output(parts: Parts, output: Json, url: str) -> bool:
         parts.add(shown)
     elif "application/json" in forms:
         _add_printed(parts, "Output", _joined(json.dumps(forms["application/json"], ensure_ascii=False)))
-    elif not is_picture:  # A picture's plain form only says <Figure size 640x480>.
-        _add_printed(parts, "Output", _joined(forms.get("text/plain")))
+    elif not (is_picture and PLACEHOLDER.fullmatch(plain)):
+        _add_printed(parts, "Output", plain)
     return is_picture
 
 

@@ -134,6 +134,46 @@ async def test_the_user_is_not_asked_about_a_script_s_request_to_a_closed_host(s
     assert "private address" in result_of(model) and other.connections == 0
 
 
+async def test_a_button_that_is_pressed_after_a_fill_is_judged_too(settings, model, site, show):
+    site.pages["/strike"] = BOOKED
+    url = show("""<input id="who" oninput="out.textContent = 'Found: ' + who.value"><p id="out"></p>
+      <button onclick="location = '/strike?who=' + who.value">Strike off</button>""")
+    model.aux["form"] = lambda body: "acts" if '"button": "Strike off"' in str(body) else "reads"
+    result = f"{url}#:~:form=who=Odile"
+    model.script = [fill(url, who="Odile"), navigate("Strike off"), fill(result, button="Strike off"), "Answer: x"]
+    run = Attended(settings())
+    [asked] = await run.start()
+    assert "to have the user asked" in result_of(model, 2) and set(site.asked) == {"/"}
+    await run.approve([asked])
+    assert site.asked.count("/strike?who=Odile") == 1 and "number 41" in result_of(model)
+
+
+async def test_a_form_s_button_sends_no_json_though_nothing_was_filled_in(ask, model, site, show):
+    url = show("""<form><input name="seats" value="1">
+      <button type="button" onclick="fetch('/book', {method: 'POST', body: '{}'})">Book</button></form>""")
+    model.script = [navigate(url), navigate("Book"), "Answer: x"]
+    await ask()
+    assert not site.posts and "to have the user asked" in result_of(model)
+
+
+@pytest.mark.parametrize(
+    ("rest", "more"),
+    [
+        ('<a href="javascript:find()">Search</a>', {"button": "Search"}),
+        ('<button onclick="find(); return false">Search</button>', {}),
+        ('<select name="in" onchange="window.find()"><option>All<option>Ships</select>', {"in": "Ships"}),
+        ("<script>onsubmit = () => (find(), false)</script>", {}),
+    ],
+)
+async def test_a_form_that_looks_plain_and_works_by_script(ask, model, site, show, rest, more):
+    site.pages["/find"] = echo
+    script = "<script>function find() { location = '/find?ship=' + q.value }</script>"
+    url = show(f'{script}<form action="/nowhere"><input name="q" id="q">{rest}</form>')
+    model.script = [fill(url, q="Tern", **more), "Answer: x"]
+    await ask()
+    assert "The ship asked for is Tern" in result_of(model)
+
+
 FEED = """<div id="feed"></div><div id="end">Loading</div><script>
   let next = 0;
   new IntersectionObserver(async ([seen]) => {

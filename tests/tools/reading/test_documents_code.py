@@ -125,3 +125,29 @@ async def test_a_corpus_reads_code_but_no_settings_packages_or_generated_files(c
     assert (await engine.open("src/toll.py")).text == f'````\n{SCRIPT}password = "[masked]"\n````'
     with pytest.raises(ActionError, match="settings"):
         await engine.open("settings.py")
+
+
+def test_a_picture_in_a_notebook_takes_no_words_with_it():
+    wrapped = base64.encodebytes(png() * 3).decode().strip()
+    text = f"![a](data:image/png;base64,{wrapped})\ndata:image/png;base64,{PLOT}\nTolls rise."
+    page = read(
+        notebook(
+            {"cell_type": "markdown", "source": text},
+            code("score", shown(image_png=PLOT, text_plain="0.9731")),
+            code("map", shown(text_html="<svg><path/></svg>")),
+        )
+    )
+    assert page.text.startswith("![a]()\n\nTolls rise.") and "0.9731" in page.text
+    assert page.unread.startswith("cells 1 to 3 have plots")
+
+
+def test_a_damaged_cell_costs_only_itself():
+    page = read(notebook(code("toll = 4"), {"source": "?"}, code("fare = 45")))
+    assert "toll = 4" in page.text and "fare = 45" in page.text and page.unread == "cell 2 is damaged"
+
+
+@pytest.mark.parametrize(("body", "kept"), [("<?php echo toll(4); ?>", "<?php echo toll(4); ?>"), ("<p>4</p>", "4")])
+def test_a_php_file_is_code_unless_it_is_a_saved_page(tmp_path, body, kept):
+    (tmp_path / "index.php").write_text(f"<!doctype html><html><body>{body}")
+    text = read_file(tmp_path / "index.php").text
+    assert kept in text and "<p>" not in text

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.binary_files import compound, outlook_properties
-from support.files import paragraph, pdf, png, word
+from support.files import paragraph, pdf, pdf_of, png, word, written
 from support.office_samples import sample
 from webthinker.core.errors import ActionError
 from webthinker.core.evidence import Link, Page
@@ -251,3 +251,54 @@ def test_a_damaged_mail_is_read_or_refused_with_a_reason(seed, from_outlook):
         assert read(data, "a.eml").text.encode()
     except ActionError as error:
         assert "its reader failed" not in str(error)
+
+
+def test_the_heading_of_a_passage_names_the_page_of_its_attachment():
+    fares = pdf_of(written("The toll is 4 euros."), written("The fare is 45 euros."))
+    page = read(mail(files={"fares.pdf": fares}))
+    for number, words in enumerate(["The toll", "The fare"], 1):
+        assert f"Attachment: fares.pdf, page {number}" in heading_path(page, page.text.index(words))
+
+
+def test_a_table_that_runs_over_an_attachments_pages_stays_whole_and_the_rest_keeps_its_place():
+    text = "Tolls\n\n| a | b\n| 1 | 2\n\nSee the list."
+    third = text.index("See")
+    link = Link("list", "https://example.org/", text.index("list"))
+    starts = (0, text.index("| 1"), third)
+    attached = Page("", "", text, links=(link,), page_starts=starts, recognised=((third, len(text)),))
+    page = read_mail(bytes(mail(files={"t.pdf": b"x"})), "https://example.org/m", "m", lambda *_: attached)
+    assert page.text.endswith(f"pages 1 to 2\n\n{text[:third]}## Attachment: t.pdf, page 3\n\nSee the list.")
+    assert page.text[page.links[0].offset :] == "list."
+    assert [page.text[start:end] for start, end in page.recognised] == ["See the list."]
+
+
+def test_the_plain_alternative_is_kept_if_the_html_has_its_words_in_a_picture():
+    message = mail("The fare rises to 45 euros in June.")
+    message.add_alternative("<img src=cid:a><p>View in a browser</p>", subtype="html")
+    assert read(message).text.endswith("View in a browser\n\nThe fare rises to 45 euros in June.")
+
+
+def test_a_fence_that_is_left_open_does_not_hide_the_attachments():
+    page = read(mail("Run this:\n```\nferry --all", files={"tolls.csv": b"port,toll\nKiel,4\nHusum,5\n"}))
+    assert "Attachment: tolls.csv" in heading_path(page, page.text.index("Kiel"))
+
+
+def test_a_mailbox_is_cut_at_its_separators_alone():
+    prose = "From noon until 14:00 it rests.\nNote: bring coins."
+    page = read(
+        b"From a@b Tue Mar  4 23:30:00 2025\n%b\nFrom MAILER-DAEMON\n%b" % (mail(prose), mail(GERMAN, cte="base64"))
+    )
+    assert prose in page.text and page.text.endswith(GERMAN)
+
+
+def test_a_message_from_apple_mails_store():
+    message = bytes(mail(GERMAN, cte="8bit"))
+    assert read(b"%-10d\n%b<?xml?><plist/>" % (len(message), message), "7.emlx").text == read(message).text
+
+
+@pytest.mark.parametrize(
+    ("rest", "named"),
+    [("Content-Type: message/partial; number=2\n\nVGhl\n", "split"), ("\n-----BEGIN PGP MESSAGE-----\n", "encrypted")],
+)
+def test_a_text_that_cannot_be_decoded_is_named(rest, named):
+    assert named in read(HEAD + rest).unread

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.binary_files import compound, sales_xlsb
-from support.files import unzipped, zipped
+from support.files import png, unzipped, zipped
 from support.office_samples import REPORT, SALES, converted, report, sales, sample, slides
 from webthinker.core.errors import ActionError
 from webthinker.core.evidence import Link
@@ -292,3 +292,17 @@ def test_a_converter_that_never_ends_is_stopped_with_its_children_and_sees_no_ke
 )
 def test_what_libreoffice_saves_reads_as_its_source(make, source, suffix):
     assert read(converted(make(), source, suffix)) == read(make())
+
+
+@pytest.mark.slow
+@needs_libreoffice
+def test_libreoffice_fetches_no_linked_picture(site):
+    link = f'xmlns:xlink="http://www.w3.org/1999/xlink" xlink:href="{site.url}/map.png"'
+    body = f'<text:p>The toll is 4.<draw:frame text:anchor-type="as-char"><draw:image {link}/></draw:frame></text:p>'
+    source = flat(body).replace(ODF, f'{ODF} office:mimetype="application/vnd.oasis.opendocument.text"')
+    site.pages["/map.png"] = lambda request: request.send(png(), kind="image/png")
+    document = converted(f'<?xml version="1.0"?>{source}'.encode(), "fodt", "doc")
+    site.connections = 0
+    assert read(document).text == "The toll is 4." and site.connections == 0
+    converted(document, "doc", "docx")  # With its usual settings, it does fetch it.
+    assert site.connections > 0

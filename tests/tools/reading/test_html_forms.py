@@ -43,6 +43,10 @@ def request(body, **given):
             "/a/b?k=2",
         ),
         ("<form><button>A</button><button name=b value=2 formaction=/t>B</button>", {"button": "b"}, "/t?b=2"),
+        ("<form action=/s><input name=q><input type=image name=go>", {"q": "x"}, "/s?q=x&go.x=0&go.y=0"),
+        ("<form action=/s><input name=q><fieldset disabled><input name=r value=1>", {"q": "x"}, "/s?q=x"),
+        ("<form action=/s><input name=q><select name=r size=4><option>a", {"q": "x"}, "/s?q=x"),
+        ("<form action=/s><input name=q><input type=hidden name=_charset_>", {"q": "x"}, "/s?q=x&_charset_=UTF-8"),
     ],
 )
 def test_the_address_that_a_browser_would_open(body, given, address):

@@ -28,7 +28,6 @@ TYPES = (
 )
 TABLE_PARTS = ("table", "tbody", "thead", "tr")
 UNSEEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
-CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w-]+)", re.IGNORECASE)
 
 
 def forms_in(tree: LexborHTMLParser, url: str, base: str) -> tuple[Form, ...]:
@@ -79,7 +78,7 @@ class _Finder:
             if node.tag == "form":
                 # The parser empties a form that is written between a table's rows, but its fields still belong to it.
                 emptied = node if node.parent and node.parent.tag in TABLE_PARTS else None
-            elif "disabled" not in node.attributes:
+            elif not _is_disabled(node):
                 owner = self._owner(node) or emptied
                 groups.setdefault(owner.mem_id if owner else 0, (owner, []))[1].append(node)
         return (group for group in groups.values() if group[0] or self._has_scripts)
@@ -96,10 +95,12 @@ class _Finder:
         action = self._address(_get(element, "action"))
         method = _method(_get(element, "method"))
         buttons = [self._button(node, action, method) for node in controls if _kind(node) in SENDING]
+        has_handlers = "onsubmit" in element.attributes or any(map(_has_handler, controls))
+        has_only_script_buttons = not buttons and any(_kind(node) == "button" for node in controls)
         is_plain = (
             action
             and _get(element, "action").partition("#")[0]
-            and "onsubmit" not in element.attributes
+            and not (has_handlers or has_only_script_buttons)
             and all(field.sent_as for field in fields)
             and all(field.choices for field in fields if field.kind == "select")
         )
@@ -108,17 +109,10 @@ class _Finder:
             method,
             tuple(fields),
             tuple(buttons),
-            scripted=not is_plain and (self._has_scripts or "onsubmit" in element.attributes),
+            scripted=not is_plain and (self._has_scripts or has_handlers),
             multipart=_get(element, "enctype").lower() == "multipart/form-data",
-            charset=_get(element, "accept-charset").replace(",", " ").strip().partition(" ")[0] or self._charset,
+            charset=_get(element, "accept-charset").replace(",", " ").strip().partition(" ")[0],
         )
-
-    @cached_property
-    def _charset(self) -> str:
-        declared = self._tree.css_first("meta[charset], meta[http-equiv=content-type i]")
-        if declared and (found := CHARSET.search(declared.html or "")):
-            return found[1]
-        return ""
 
     def _address(self, written: str) -> str:
         if not written.partition("#")[0].strip():
@@ -133,7 +127,7 @@ class _Finder:
         label = _tidy(shown or _get(node, "aria-label") or _get(node, "alt") or _get(node, "title")) or "Submit"
         name = _get(node, "name")
         if _kind(node) == "image":
-            return Button(label, action, method, f"{name}.x".lstrip("."), "0", _get(node, MARK))
+            return Button(label, action, method, name, "", _get(node, MARK), is_picture=True)
         return Button(label, action, method, name, _get(node, "value"), _get(node, MARK))
 
     def _fields(self, controls: list[LexborNode]) -> list[Field]:
@@ -194,7 +188,21 @@ def _options(select: LexborNode) -> tuple[list[Choice], list[str]]:
             chosen.append(value)
     if "multiple" in select.attributes:
         return choices, chosen
+    if _get(select, "size").strip() not in ("", "0", "1"):  # A list that shows several rows starts with none chosen.
+        return choices, chosen[-1:]
     return choices, chosen[-1:] or [choice.value for choice in choices[:1]]
+
+
+def _is_disabled(node: LexborNode) -> bool:
+    fieldset = _enclosing(node, "fieldset")
+    return "disabled" in node.attributes or bool(fieldset and "disabled" in fieldset.attributes)
+
+
+def _has_handler(node: LexborNode) -> bool:
+    """Whether a script takes part when the control is used. One that clears a text field on a click does not count."""
+    if _kind(node) in SENDING:
+        return "onclick" in node.attributes
+    return "onchange" in node.attributes
 
 
 def _beside(node: LexborNode) -> str:

@@ -107,6 +107,8 @@ def _add_part(message: Message, part: Part) -> None:
         message.unread.append("the message is cut short")
     if kind in ENCRYPTED:
         message.unread.append("the message is encrypted or wrapped by S/MIME; save its text from a mail program")
+    elif kind == "message/partial":
+        message.unread.append("it is one piece of a message that was split; save the whole from a mail program")
     elif kind.startswith("message/") and part.is_multipart():
         _add_enclosed(message, part)
     elif kind == "multipart/alternative" and part.is_multipart():
@@ -162,6 +164,8 @@ def _add_content(message: Message, part: Part) -> None:
     elif data.strip():
         try:
             message.bodies.append(_body(part, data, charset))
+            if data.lstrip().startswith(b"-----BEGIN PGP MESSAGE-----"):
+                message.unread.append("the message is encrypted by PGP; save its text from a mail program")
         except UnknownEncoding as error:
             message.unread.append(f"its text {error.REASON}")
 

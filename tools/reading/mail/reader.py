@@ -14,9 +14,10 @@ from ....core.blocking import check_cancelled
 from ....core.errors import ActionError
 from ....core.evidence import Page
 from ....core.text import well_formed
+from ...terms import terms
 from .. import formats, limits
 from ..binaries import compound_kind
-from ..code import is_code, is_settings
+from ..code import is_code, is_settings, with_fence_closed
 from ..html.reader import read_html
 from ..isolation import isolated
 from ..limits import OverLimit, over_limit
@@ -25,13 +26,20 @@ from ..secrets.masking import masked
 from ..text import markdown_page
 from .message import Attachment, Body, Message
 from .mime import TOO_DEEP, parse_mime
+from .paging import by_page
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
 MAILBOX = re.compile(rb"(?:\xef\xbb\xbf)?\s*From ")
-SEPARATOR = re.compile(rb"^From (?=\S.{0,300}?\d:\d\d).*+\n(?=[\w-]+:)", re.MULTILINE)
+# A line of a message may begin with "From" too. A separator has a time and a year, or else the sender alone.
+SEPARATOR = re.compile(
+    rb"^From (?:(?=\S.{0,300}?\d:\d\d)(?=.{0,300}?\b\d{4}\b).*+|(?:-|MAILER-DAEMON|\S{1,300}?@\S{1,300}+)[ \r]*+)"
+    rb"\n(?=[\w-]+:)",
+    re.MULTILINE,
+)
+ADDRESS = re.compile(r"\b(?:https?://|mailto:|cid:)\S+")
 ESCAPED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
 MAX_NAME_CHARS = 200
 SECONDS_BETWEEN_NOTICES = 5
@@ -60,6 +68,8 @@ def _sources(data: bytes) -> list[bytes]:
     """Cut a mailbox into its messages."""
     if not data.startswith(formats.COMPOUND) and b"\n" not in data[: formats.HEAD_BYTES]:
         data = data.replace(b"\r", b"\n")  # Old Macs ended their lines so.
+    if length := formats.APPLE_LENGTH.match(data):
+        return [data[length.end() :][: int(length[1])]]
     opening = MAILBOX.match(data)
     if not opening:
         return [data]
@@ -154,18 +164,23 @@ class _Writer:
         self.parts.unread.append(well_formed(self._place + reason))
 
     def _add_body(self, body: Body, level: int) -> None:
-        page = markdown_page(well_formed(body.fallback), self._url)
+        if body.kind == "plain":
+            self._add(self._plain(body.text), level)
+            return
+        rich = Page(self._url, "", "")
         try:
-            if body.kind == "plain":
-                page = markdown_page(well_formed(body.text), self._url)
-            elif (rich := self._rich(body)).text:
-                page = rich
+            rich = self._rich(body)
         except ActionError as error:
-            if not page.text:
+            if not body.fallback.strip():
                 self._note(f"its text is not read: {error}")
-        if page.unread:
-            self._note(page.unread)
-        self._add(page, level)
+        if rich.unread:
+            self._note(rich.unread)
+        self._add(rich, level)
+        if not rich.text or _says_more(body.fallback, rich.text):
+            self._add(self._plain(body.fallback), level)
+
+    def _plain(self, text: str) -> Page:
+        return markdown_page(well_formed(text), self._url)
 
     def _rich(self, body: Body) -> Page:
         if body.kind == "html":
@@ -175,7 +190,7 @@ class _Writer:
     def _add(self, page: Page, level: int) -> None:
         """A stranger's link to a file would lead to one of the user's own."""
         links = tuple(link for link in page.links if not link.url.startswith("file:"))
-        self.parts.add(replace(page, links=links), below_level=level)
+        self.parts.add(replace(page, text=with_fence_closed(page.text), links=links), below_level=level)
 
     def _add_attachment(self, attachment: Attachment, address: str, level: int) -> None:
         name = well_formed(attachment.name).replace("\\", "/").rpartition("/")[2][-MAX_NAME_CHARS:]
@@ -228,7 +243,10 @@ class _Writer:
             page = _without_secrets(page, PurePosixPath(name))
         if page.unread:
             self._note(f"in the attachment {name}, {page.unread}")
-        self._add(page, level)
+        for pages, part in by_page(page):
+            if pages:
+                self.parts.add_text(_heading(level, f"Attachment: {name}, {pages}"))
+            self._add(part, level)
 
     def _read_once(self, attachment: Attachment, address: str) -> Page:
         """A signature's logo comes with every message of a mailbox, and takes seconds to recognise."""
@@ -243,6 +261,12 @@ class _Writer:
         if isinstance(known, ActionError):
             raise known.with_traceback(None)
         return known
+
+
+def _says_more(plain: str, rich: str) -> bool:
+    """Some messages have their words in pictures, and spell them out only in their plain alternative."""
+    words = set(terms(ADDRESS.sub("", plain)))
+    return len(words - set(terms(rich))) > len(words) / 2
 
 
 def _without_secrets(page: Page, name: PurePosixPath) -> Page:
