@@ -38,7 +38,7 @@ from .privacy import can_ask_user
 LISTED_FORMS = 4
 LISTED_CHARS = 1200
 SHELL_CHARS = 3000
-NO_SUCH_PAGE = ("HTTP 404", "HTTP 405")
+NOT_TAKEN = ("HTTP 400", "HTTP 404", "HTTP 405", "HTTP 419")
 
 
 class Filled(NamedTuple):
@@ -166,7 +166,7 @@ async def _without_browser(context: Context, library: Library, page: Page, form:
 
 
 async def _send_reading(context: Context, library: Library, page: Page, form: Form, values: Values, url: str) -> Filled:
-    """A script that takes over a form leaves no mark on it. Its address then leads nowhere, or to the same page."""
+    """Nothing shows that a form needs a script or its page's cookies, until it fails or leads to the same page."""
 
     async def by_scripts() -> Filled | None:
         if await asyncio.to_thread(library.can_press, page):
@@ -177,7 +177,7 @@ async def _send_reading(context: Context, library: Library, page: Page, form: Fo
     try:
         result = await _results_at(library, url, values)
     except ActionError as error:
-        if str(error).startswith(NO_SUCH_PAGE) and (filled := await by_scripts()):
+        if str(error).startswith(NOT_TAKEN) and (filled := await by_scripts()):
             return filled
         raise
     if result.text == page.text and (filled := await by_scripts()):

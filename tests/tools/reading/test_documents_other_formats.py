@@ -297,11 +297,14 @@ def test_what_libreoffice_saves_reads_as_its_source(make, source, suffix):
 @pytest.mark.slow
 @needs_libreoffice
 def test_libreoffice_fetches_no_linked_picture(site):
-    link = f'xmlns:xlink="http://www.w3.org/1999/xlink" xlink:href="{site.url}/map.png"'
-    body = f'<text:p>The toll is 4.<draw:frame text:anchor-type="as-char"><draw:image {link}/></draw:frame></text:p>'
-    source = flat(body).replace(ODF, f'{ODF} office:mimetype="application/vnd.oasis.opendocument.text"')
+    odf = "urn:oasis:names:tc:opendocument:xmlns"
+    source = f"""<?xml version="1.0"?><office:document xmlns:office="{odf}:office:1.0" xmlns:text="{odf}:text:1.0"
+      xmlns:draw="{odf}:drawing:1.0" xmlns:xlink="http://www.w3.org/1999/xlink" office:version="1.2"
+      office:mimetype="application/vnd.oasis.opendocument.text"><office:body><office:text><text:p>The toll is
+      4.<draw:frame text:anchor-type="as-char"><draw:image xlink:href="{site.url}/map.png" xlink:type="simple"/>
+      </draw:frame></text:p></office:text></office:body></office:document>"""
     site.pages["/map.png"] = lambda request: request.send(png(), kind="image/png")
-    document = converted(f'<?xml version="1.0"?>{source}'.encode(), "fodt", "doc")
+    document = converted(source.encode(), "fodt", "doc")
     site.connections = 0
     assert read(document).text == "The toll is 4." and site.connections == 0
     converted(document, "doc", "docx")  # With its usual settings, it does fetch it.
