@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.binary_files import compound, sales_xlsb
-from support.files import unzipped, zipped
+from support.files import png, unzipped, zipped
 from support.office_samples import REPORT, SALES, converted, report, sales, sample, slides
 from webthinker.core.errors import ActionError
 from webthinker.core.evidence import Link
@@ -292,3 +292,20 @@ def test_a_converter_that_never_ends_is_stopped_with_its_children_and_sees_no_ke
 )
 def test_what_libreoffice_saves_reads_as_its_source(make, source, suffix):
     assert read(converted(make(), source, suffix)) == read(make())
+
+
+@pytest.mark.slow
+@needs_libreoffice
+def test_libreoffice_fetches_no_linked_picture(site):
+    odf = "urn:oasis:names:tc:opendocument:xmlns"
+    source = f"""<?xml version="1.0"?><office:document xmlns:office="{odf}:office:1.0" xmlns:text="{odf}:text:1.0"
+      xmlns:draw="{odf}:drawing:1.0" xmlns:xlink="http://www.w3.org/1999/xlink" office:version="1.2"
+      office:mimetype="application/vnd.oasis.opendocument.text"><office:body><office:text><text:p>The toll is
+      4.<draw:frame text:anchor-type="as-char"><draw:image xlink:href="{site.url}/map.png" xlink:type="simple"/>
+      </draw:frame></text:p></office:text></office:body></office:document>"""
+    site.pages["/map.png"] = lambda request: request.send(png(), kind="image/png")
+    document = converted(source.encode(), "fodt", "doc")
+    site.connections = 0
+    assert read(document).text == "The toll is 4." and site.connections == 0
+    converted(document, "doc", "docx")  # With its usual settings, it does fetch it.
+    assert site.connections > 0
