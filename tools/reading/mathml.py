@@ -23,6 +23,7 @@ UNDERLINES = ("_", "¯", "‾", "―", "\u0332")
 STRIKES = ("updiagonalstrike", "downdiagonalstrike", "horizontalstrike")
 DEFINITION = re.compile(r"\\(?:def|(?:re)?new(?:command|environment))")
 """Macros that use each other can expand without bound."""
+INVISIBLE_TIMES = "\u2062"
 NO_BAR = re.compile(r"0[.0]*[a-z%]*")
 
 
@@ -144,7 +145,16 @@ def _arranged(name: str, node: Node, parts: list[str]) -> str:
             return node.get("alt", "")
         case "apply":
             return f"{first or ''.join(map(_name, _children(node)[:1]))}({', '.join(parts[1:])})"
-    return notation.joined([(node.text or "").strip(), *parts])
+    return notation.joined([(node.text or "").strip(), *_with_times_shown(node, parts)])
+
+
+def _with_times_shown(row: Node, parts: list[str]) -> list[str]:
+    """Two numbers with only an invisible sign between them would read as one."""
+    shown = [*parts]
+    for place, sign in enumerate(_children(row)[1:-1], 1):
+        if sign.text == INVISIBLE_TIMES and parts[place - 1][-1:].isdecimal() and parts[place + 1][:1].isdecimal():
+            shown[place] = "⋅"
+    return shown
 
 
 def _spaced_like(parts: list[str], text: str) -> str:

@@ -36,6 +36,8 @@ def named(value):
         ("√<span style='text-decoration:overline'>x+1</span>+2", "√(x+1)+2"),
         ("A <span style='text-decoration:overline'>fancy</span> word", "A fancy word"),
         (f"{POWER}<math><mn>5</mn></math>", "10^6 5"),
+        ("4<span role=superscript>2</span> and 10<span style='mso-text-raise:4pt'>9</span>", "4^2 and 10^9"),
+        ("<math><mn>2</mn><mo>&#x2062;</mo><mn>3</mn><mo>&#x2062;</mo><mi>x</mi></math>", "2⋅3x"),
         ("<sub>Small print</sub>", "Small print"),
         ("1<sup>3</sup>&frasl;<sub>4</sub> or <sup>1</sup>/<sub>2</sub>", "1 3/4 or 1/2"),
         ("1<small>3/4</small>", "1 3/4"),

@@ -219,6 +219,17 @@ def test_a_letter_that_is_drawn_late_fills_its_gap_but_a_close_cell_stays_apart(
     assert "CashNet" not in text_of(pdf_of(cells))
 
 
+def test_a_cell_with_a_script_that_is_drawn_after_its_sheet_returns_to_its_row():
+    rows = [("Item", "Area", "Price"), ("Flat", "", "300"), ("Shed", "5", "12"), ("Barn", "7", "19")]
+    sheet = "".join(
+        written(cell, 72 + 60 * column, 720 - 14 * row)
+        for row, cells in enumerate(rows)
+        for column, cell in enumerate(cells)
+    )
+    late = written("10", 132, 706) + "BT /Helvetica 6 Tf 143.2 710 Td (2) Tj ET"
+    assert "| Flat | 10^2 | 300 |" in text_of(pdf_of(sheet + late))
+
+
 def test_a_sum_under_a_rule_is_no_fraction():
     rows = written("Fees") + written("120", 300) + written("Total", y=706) + written("450", 300, 706)
     assert "/" not in text_of(pdf_of(f"{rows} 300 716.5 17 0.5 re f"))

@@ -27,15 +27,16 @@ BY_CLASS = {
     **dict.fromkeys(("align-super", "superscript"), RAISED),
     **dict.fromkeys(("align-sub", "subscript"), LOWERED),
 }
+BY_ROLE = {"deletion": STRUCK, "superscript": RAISED, "subscript": LOWERED}
 LOOKED_AT = frozenset([*BY_TAG, "font"])
 TELLING_STYLE = re.compile(
     r"line-through|overline|-override|(?:family|font)\s*:\W*(?:symbol|w\w+dings)|variant-position|[\"']su[pb]s[\"']"
-    r"|vertical-align\s*:\s*(?:su|[-\d.]|(?:text-)?top)|(?<![\w-])(?:top|bottom)\s*:\s*-?[\d.]+(?:em|ex|pt|px)"
+    r"|mso-text-raise|vertical-align\s*:\s*(?:su|[-\d.]|(?:text-)?top)|(?<![\w-])(?:top|bottom)\s*:\s*-?[\d.]+(?:em|ex|pt|px)"
 )
 RESETTING_STYLE = re.compile(r"text-decoration|vertical-align")
 PROPERTIES = tags(
     "text-decoration vertical-align font-variant-position position top bottom font-size font-family direction "
-    "unicode-bidi font-feature-settings"
+    "unicode-bidi font-feature-settings mso-text-raise"
 )
 LENGTH = re.compile(r"(-?\d*\.?\d+)(r?em|ex|%|px|pt)")
 UNITS_PER_EM = {"em": 1, "rem": 1, "ex": 2, "%": 100, "px": 16, "pt": 12}
@@ -97,7 +98,7 @@ class _Sheet:
         classes = element.attributes.get("class") or ""
         inline = element.attributes.get("style") or ""
         names = _names(element.tag, element.attributes.get("id") or "", classes)
-        style = _by_class(classes)
+        style = BY_ROLE.get(element.role) or _by_class(classes)
         if not (style or element.tag in self.tags or names & self._telling or (inline and _is_telling(inline))):
             return {}
         weighed = sorted([*self._matching(element, names), *_weighed(_declarations(inline), INLINE_SPECIFICITY, 0)])
@@ -160,7 +161,7 @@ def _shift(element: Element, style: dict[str, str]) -> Shift:
         return "raised"
     if "sub" in declared or "subs" in features:
         return "lowered"
-    lift = _ems(style.get("vertical-align", ""))
+    lift = _ems(style.get("vertical-align", "")) or _ems(style.get("mso-text-raise", ""))
     if style.get("position") == "relative":
         lift += _ems(style.get("bottom", "")) - _ems(style.get("top", ""))
     if style.get("vertical-align") in ("top", "text-top") and "font-size" in style:

@@ -21,6 +21,8 @@ from .strikes import with_strikes
 from .text_page import TextPage
 
 MAX_HOSTS = 8
+MAX_CELL_PIECES = 20
+MAX_ROWS_BACK = 100
 MAX_FITTED_PAIRS = 3000
 NOT_PLAIN = re.compile("[\0\u200b\u2061-\u2064ℎ\ud800-\udfff\U0001d400-\U0001d7ff]")
 
@@ -105,10 +107,29 @@ def _with_gaps_filled(lines: list[Pieces]) -> list[Pieces]:
         hosts = by_baseline[line[0].baseline // 1]
         if hosts and (host := next((each for each in hosts[-MAX_HOSTS:] if _fits_into(line, each)), None)):
             host[:] = _merged(line, host)
+        elif hosts and _is_late_cell(line, hosts[-1], kept):
+            hosts[-1][:] = _merged(line, hosts[-1])
         else:
             hosts.append(line)
             kept.append(line)
     return kept
+
+
+def _is_late_cell(cell: Pieces, row: Pieces, earlier: list[Pieces]) -> bool:
+    """LibreOffice Calc draws a cell with scripts or struck text after the whole sheet."""
+    if len(cell) > MAX_CELL_PIECES or not any(piece.is_built or piece.is_struck for piece in cell):
+        return False
+    left, right, size = cell[0].left, cell[-1].right, cell[0].size
+    if any(piece.left < right and left < piece.right for piece in row):
+        return False
+    near = [line for line in earlier[-MAX_ROWS_BACK:] if abs(line[0].baseline - cell[0].baseline) < 6 * size]
+    rows = [line for line in near if line[0].left < right and left < line[-1].right and _has_cells(line)]
+    # The rows of a sheet begin alike, unlike the labels and captions of figures side by side.
+    return len([line for line in rows if abs(line[0].left - row[0].left) < 1]) >= 2
+
+
+def _has_cells(line: Pieces) -> bool:
+    return any(_gap(*pair) > 2 * line[0].size for pair in pairwise(line))
 
 
 def _fits_into(line: Pieces, host: Pieces) -> bool:
