@@ -99,7 +99,7 @@ def _parted(line: Pieces) -> Iterator[Pieces]:
 def _with_gaps_filled(lines: list[Pieces]) -> list[Pieces]:
     """Letters in another font, or the words of a formula, may be drawn after their line or the whole page."""
     by_baseline: dict[float, list[Pieces]] = defaultdict(list)
-    kept = []
+    kept: list[Pieces] = []
     for line in lines:
         late = next((place for place in range(1, len(line)) if line[place].right < line[place - 1].left), 0)
         if late and line[late].is_level_with(line[0]) and _fits_into(line[late:], line[:late]):
