@@ -108,7 +108,8 @@ async def _in_browser(context: Context, library: Library, page: Page, form: Form
     if BUTTON not in values or button_named(form, values):
         button = button_for(form, values)
     step = fill_step(values)
-    if await could_change(context, page, form, button, values):
+    # The browser holds back a POST in any case. Until it is sent, a form that only reads may load its lists.
+    if await could_change(context, page, form, button._replace(method="GET"), values):
         step = fill_step(values, ACT)
     steps = [*page.pressed, step]
     result, requests = await library.browser.attempt(page.url, steps)

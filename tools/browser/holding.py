@@ -37,10 +37,12 @@ class Holding:
         """It holds for as long as the tab lives, since a script may send later, or from the next page."""
         self._holds_posts = True
 
-    def begin_form(self, acts: bool, charset: str) -> None:
+    def hold_all(self) -> None:
+        self._holds_all = True
+
+    def begin_form(self, charset: str) -> None:
         self.hold_posts()
         self._charset = charset
-        self._holds_all |= acts
         self._held.clear()
 
     def holds(self, method: str) -> bool:

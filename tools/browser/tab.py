@@ -19,7 +19,7 @@ from ..forms.fields import button_for, button_named, field_named, form_for, valu
 from ..forms.steps import ACT, SCROLL, Values, is_fill, values_of
 from ..reading.html import bot_checks as html_bot_checks
 from ..reading.html.forms import MARK
-from .filling import live_forms, set_field, submit
+from .filling import LISTS, live_forms, set_field, submit
 from .holding import Answers, Holding
 from .labels import Control, buttons_among, choose, controls_from
 from .scrolling import MORE_REMAINS, TEXT, scroll
@@ -33,6 +33,8 @@ MAX_HTML_CHARS = 20_000_000
 SCROLLS = "() => (window[Symbol.for('scrolls')] ?? (() => false))()"
 MARKUP = "(max) => document.documentElement?.outerHTML.slice(0, max + 1) ?? ''"
 IS_IN_FORM = "(found, place) => Boolean(found[place].element.form ?? found[place].element.closest('form'))"
+CONFIRM = "() => { window.confirm = () => true; }"
+"""A page may ask "Are you sure?" before it sends a form. That is left to the user, who is asked for approval."""
 FRAME_MARK = re.compile(r"<!--frame (\d+)-->")
 PREPARE, SNAPSHOT, CONTROLS, PRESS = (
     (Path(__file__).parent / "static" / f"{name}.js").read_text("utf-8")
@@ -131,12 +133,16 @@ class Tab:
         field = None
         documents = traffic.documents
         self._is_asked = True
-        traffic.holding.begin_form(acts, str(await self._page.evaluate("document.characterSet")))
+        traffic.holding.begin_form(str(await self._page.evaluate("document.characterSet")))
+        if acts:
+            traffic.holding.hold_all()
         for name in names:
             field = field_named(form, name)
             if not field:
                 raise ActionError(f'the field "{name}" has gone, now that those before it are filled in')
             documents = traffic.documents
+            if traffic.holding.held and field.kind in LISTS and not field.choices:
+                raise ActionError(f'"{name}" gets its choices by a request that could change something')
             await set_field(self._page, field, values_for(field, values[name]))
             await self._settle()
             # Its elements may have been drawn anew, so they are looked for again.
@@ -144,7 +150,13 @@ class Tab:
             form = next((each for each in forms if field_named(each, field.name)), NO_FORM)
             field = field_named(form, field.name)
 
-        if BUTTON in values and not button_named(form, values):
+        is_other_button = BUTTON in values and not button_named(form, values)
+        sender = form if is_other_button else button_for(form, values)
+        if acts or sender.method != "GET":
+            acts = True
+            traffic.holding.hold_all()
+            await self._page.evaluate(CONFIRM)
+        if is_other_button:
             with suppress(Refused):  # What it holds back is reported below.
                 await self._press("".join(values[BUTTON]))
         elif BUTTON in values or (field and traffic.documents == documents):

@@ -174,6 +174,22 @@ async def test_a_form_that_looks_plain_and_works_by_script(ask, model, site, sho
     assert "The ship asked for is Tern" in result_of(model)
 
 
+async def test_a_search_by_post_loads_its_lists_and_sends_nothing_more(settings, model, site, show):
+    sent = note_bodies(site)
+    site.pages |= {"/piers": "<option>East<option>West", "/book": BOOKED}
+    url = show("""<form method="post" action="/book"><select name="port" onchange="load()"><option>Any<option>Marrow
+      </select><select name="pier" id="pier"></select><button onclick="fetch('/seen'); return confirm('Sure?')">Go
+      </button></form>
+      <script>const load = async () => pier.innerHTML = await (await fetch("/piers")).text()</script>""")
+    model.script = [fill(url, port="Marrow", pier="West"), "Answer: x"]
+    run = Attended(settings())
+    asked = await run.start()
+    assert set(site.asked) == {"/", "/piers"}
+    await run.approve([text for text in asked if "POST" in text])
+    assert [body for *_, body in sent] == ["port=Marrow&pier=West"] and "/seen" not in site.asked
+    assert "number 41" in result_of(model)
+
+
 FEED = """<div id="feed"></div><div id="end">Loading</div><script>
   let next = 0;
   new IntersectionObserver(async ([seen]) => {
