@@ -71,9 +71,13 @@ class Live:
 
 
 class Notices(logging.Handler):
-    """Tells a run's followers what is logged on its behalf, such as that a model is being fetched."""
+    """Tells a run's followers what is logged on its behalf, such as that a model is being fetched.
+
+    A message that names something private brings another wording, as `extra={"for_clients": …}`.
+    """
 
     def emit(self, record: logging.LogRecord) -> None:
         if (live := current.get(None)) and not live.loop.is_closed():
-            notice = {"event": "notice", "text": record.getMessage(), "warning": record.levelno >= logging.WARNING}
+            text = getattr(record, "for_clients", record.getMessage())
+            notice = {"event": "notice", "text": text, "warning": record.levelno >= logging.WARNING}
             live.loop.call_soon_threadsafe(live.publish, notice)

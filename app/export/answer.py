@@ -85,7 +85,8 @@ def answer_as_report(result: Result, question: str) -> Result:
         answer = f"**{escaped(answer.replace('**', '') if answer.startswith('**') else answer)}** {marks}"
     parts = [answer.rstrip(), explained["report"]]
     if len(question) > MAX_TITLE_CHARS:
-        parts[:0] = [f"# {literal(question[:MAX_TITLE_CHARS])}…", f"> {literal(question)}"]
+        opening = re.sub(r" \S{0,30}\Z", "", question[:MAX_TITLE_CHARS])
+        parts[:0] = [f"# {literal(opening)}…", f"> {literal(question)}"]
     elif question:
         parts.insert(0, f"# {literal(question)}")
     cited = {each["source"] for each in result["citations"]}

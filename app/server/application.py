@@ -1,5 +1,6 @@
 """The FastAPI application: its routes, and a status for each kind of refusal."""
 
+from functools import partial
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
@@ -11,6 +12,7 @@ from ...runs.errors import IdTaken, NoSuchRun, NotNow, TooManyRuns
 from ...runs.hosting import Host
 from ...tools.collections.errors import Busy, Missing, NameTaken, TooLarge
 from ..web.collection_routes import collection_routes
+from ..web.concealing import Folders
 from ..web.evidence.routes import evidence_routes
 from ..web.indexing import Indexer
 from ..web.routes import page_routes
@@ -37,19 +39,19 @@ def application(host: Host, access: Access, indexer: Indexer) -> FastAPI:
     app.include_router(collection_routes(host, indexer))
     app.include_router(steering_routes(host))
     add_research_routes(app, host)
-    app.add_exception_handler(WebThinkerError, _refused)
+    app.add_exception_handler(WebThinkerError, partial(_refused, Folders(host.settings)))
     app.add_exception_handler(RequestValidationError, _invalid)
     app.add_middleware(Guard, access=access)
     return app
 
 
-def _refused(_: Request, error: Exception) -> Response:
+def _refused(folders: Folders, _: Request, error: Exception) -> Response:
     status = next(status for kind, status in STATUSES.items() if isinstance(error, kind))
     if isinstance(error, NoSuchRun):
         error = NoSuchRun(error.run_id)  # The first message names the server's folder, which clients must not learn.
     if isinstance(error, TooManyRuns):
         return refusal(status, str(error), Retry_After="10")
-    return refusal(status, str(error))
+    return refusal(status, folders.shortened(str(error)))
 
 
 def _invalid(_: Request, error: Exception) -> Response:

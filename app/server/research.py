@@ -18,6 +18,7 @@ from ...core.state import empty_result
 from ...runs.errors import IdTaken, NoSuchRun, NotNow
 from ...runs.hosting import Host
 from ...runs.live import Live
+from ...tools.collections.store import Collections
 from .schemas import ResearchInput, ResearchOutput
 
 # These endpoints get progress. stream_log, which the playground uses, gets none, because LangServe's clients cannot
@@ -35,10 +36,13 @@ class Chunk(dict[str, Any]):
 
 
 class Serializer(WellKnownLCSerializer):
-    """Also writes LangGraph's own objects, which the graph's events hold."""
+    """Also writes LangGraph's own objects, which the graph's events hold. An upload's address loses the home."""
+
+    def __init__(self, collections: Collections) -> None:
+        self._uploads = collections.folder.as_uri().encode()
 
     def dumps(self, value: Any) -> bytes:
-        return orjson.dumps(value, _as_json)
+        return orjson.dumps(value, _as_json).replace(self._uploads, b"file:collections")
 
 
 def _as_json(value: object) -> object:
@@ -84,7 +88,7 @@ def add_research_routes(app: FastAPI, host: Host) -> None:
         config_keys=(),
         disabled_endpoints=("config_hashes", "feedback", "public_trace_link"),
         dependencies=[Depends(admit)],
-        serializer=Serializer(),
+        serializer=Serializer(Collections(host.settings.folder)),
     )
     # LangServe has no option that disables this route.
     app.router.routes[:] = [route for route in app.routes if not getattr(route, "path", "").endswith("token_feedback")]

@@ -9,6 +9,7 @@ from fastapi import Response
 
 from ...core.state import Result
 from ..export import render
+from .concealing import without_file_links
 
 Format = Literal["md", "html", "pdf", "docx", "csv"]
 TYPES: dict[Format, str] = {
@@ -34,5 +35,5 @@ def download(report: Result, question: str, suffix: Format) -> Response:
     title = report["report"].partition("\n")[0] or question
     name = f"{file_stem(title)}.{suffix}"
     disposition = f"attachment; filename=\"report.{suffix}\"; filename*=UTF-8''{quote(name)}"
-    content = render(report, Path(name), question)
+    content = render(without_file_links(report), Path(name), question)
     return Response(content, headers={"Content-Disposition": disposition}, media_type=TYPES[suffix])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ...core.entries import Entry
 from ...core.evidence import Page
 from ...core.state import Source
-from ...tools.marks import BRACKET, find_marks
+from ...tools.marks import BRACKET, MAX_NUMBER, find_marks
 from ...tools.targets import passage_number
 
 MAX_PASSAGES = 9999
@@ -24,7 +24,8 @@ class Numbering:
     def in_text(self, text: str) -> str:
         if not BRACKET.search(text):
             return text
-        for mark in reversed(find_marks(text, [""] * len(self.passages))):
+        # A number that no passage has would count as a value, so while they are unknown, any number may be one's.
+        for mark in reversed(find_marks(text, [""] * (len(self.passages) or MAX_NUMBER))):
             if not mark.is_doubtful:
                 pages = [self.passages[number - 1] for number in mark.valid(len(self.passages))]
                 numbers = dict.fromkeys(self.sources[page.url] for page in pages if page and page.url in self.sources)

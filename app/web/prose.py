@@ -37,7 +37,14 @@ def answer_view(result: Result, headline: str = "") -> Tree:
         nodes = headline_nodes(headline, result)
     formulas = as_mathml(formulas_in(replace(document, body=[*nodes, *document.body])))
     body = trees(document.body, formulas)
-    return {"text": result["answer"], "headline": trees(nodes, formulas), "body": body, "sources": sources}
+    explained = {node.number for block in document.body for node in block.walk() if node.quote}
+    return {
+        "text": result["answer"],
+        "headline": trees(nodes, formulas),
+        "headlineSources": [source["id"] for source in sources if source["id"] not in explained],
+        "body": body,
+        "sources": sources,
+    }
 
 
 def _places_in(source: Source, result: Result) -> list[dict[str, object]]:

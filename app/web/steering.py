@@ -18,6 +18,8 @@ from ...runs.errors import NotNow
 from ...runs.hosting import Host
 from ...runs.running import Stored
 from ..text import one_line
+from .changes import difference_view
+from .concealing import place_of, with_stand_ins
 from .prose import report_view
 
 SECONDS_BETWEEN_LOOKS = 0.05
@@ -71,11 +73,12 @@ def steering_routes(host: Host) -> APIRouter:
     async def version(run_id: str, number: int) -> Any:
         entries = entries_of_version((await read(run_id)).transcript, number)
         report = await assemble(Transcript(entries), host.runs.store, run_id, "done")
-        return await asyncio.to_thread(report_view, report)
+        return with_stand_ins(await asyncio.to_thread(report_view, report))
 
     @router.get("/versions/{number}/changes")
     async def changes(run_id: str, number: int) -> Any:
-        return await differences_of((await read(run_id)).transcript, number, host.runs.store)
+        found = await differences_of((await read(run_id)).transcript, number, host.runs.store)
+        return await asyncio.to_thread(list, map(difference_view, found))
 
     @router.post("/versions/{number}/restore", status_code=204)
     async def restore(run_id: str, number: int) -> None:
@@ -89,7 +92,7 @@ def steering_routes(host: Host) -> APIRouter:
         stored = await read(run_id)
         heading, text = await section_to_edit(stored.transcript, heading, host.runs.store)
         sources = [
-            {"id": source["id"], "title": source["title"], "place": source.get("path") or source["url"]}
+            {"id": source["id"], "title": source["title"], "place": place_of(source)}
             for source in stored.report["sources"]
         ]
         return {"heading": heading, "text": text, "sources": sources}

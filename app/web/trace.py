@@ -92,7 +92,10 @@ def _result(outcome: Outcome, pages: Mapping[str, Page], numbering: Numbering) -
     shown = shown_documents(outcome.get("passages", []), pages)
     read = [{**each, "source": numbering.sources.get(each["url"])} for each in shown]
     explored = stored_rows(outcome.get("exploration", []), pages, [numbering.sources], exploring=True)
-    return {"done": True, "pages": read, "note": numbering.in_text(outcome.get("note", "")), "explored": explored}
+    note = numbering.in_text(outcome.get("note", ""))
+    if any(row.get("note") == note for row in explored):
+        note = ""  # An explorer hands its notes on, and once is enough for the reader.
+    return {"done": True, "pages": read, "note": note, "explored": explored}
 
 
 class LiveRows:

@@ -15,6 +15,7 @@ from ...runs.hosting import Host
 from ...runs.live import Live
 from ...runs.running import Event, Stored
 from ..export.words import chinese_variant
+from .concealing import Folders, with_stand_ins
 from .formatting import Formatter
 from .listing import runs_elsewhere
 from .meter import seconds_used
@@ -29,6 +30,7 @@ View = dict[str, Any]
 SECONDS_BETWEEN_CHANGES = 0.08
 SECONDS_BETWEEN_LOOKS = 1.5
 """A run in another process sends us no events, so it is read again this often."""
+MESSAGES = ("error", "notice", "warnings")
 PASSAGE_MARKS = re.compile(r" ?\[[\d, ]*(?:\]|\Z)|</?think>|^From \d+: ?", re.MULTILINE)
 
 
@@ -40,6 +42,7 @@ class Watcher:
         self._view: View = {"writing": "", "notice": "", "warnings": []}
         self._trace = LiveRows([])
         self._formatter = Formatter()
+        self._folders = Folders(host.settings)
         self._sent: View = {}
         self._sent_rows: list[Row] = []
 
@@ -68,6 +71,7 @@ class Watcher:
     async def _load(self, entries: int | None) -> None:
         host = self._host
         record = await host.runs.open(self._run_id)
+        self._folders = Folders(host.settings, record.settings.get("corpus"))
         # This is asked before the read, so that a run which ends meanwhile is read again and not shown as stopped.
         busy = ""
         if host.live(self._run_id):
@@ -117,7 +121,10 @@ class Watcher:
         rows = self._trace.rows
         parts = {name: part for name, part in view.items() if name not in self._sent or part != self._sent[name]}
         changed = {place: row for place, row in enumerate(rows) if self._sent_rows[place : place + 1] != [row]}
-        formatted = {place: self._formatter.row(row) for place, row in changed.items()}
+        parts = with_stand_ins(parts)
+        parts |= {name: self._folders.shortened(parts[name]) for name in MESSAGES if name in parts}
+        shown = self._folders.shortened(with_stand_ins(changed))
+        formatted = {place: self._formatter.row(row) for place, row in shown.items()}
         self._sent = view
         self._sent_rows = rows
         return {"parts": parts, "rows": formatted, "length": len(rows)}

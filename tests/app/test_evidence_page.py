@@ -199,3 +199,17 @@ def test_a_recording_plays_from_its_quote(serve, visit, model, corpus):
     assert player.evaluate("player => player.currentTime") >= 150
     tab.keyboard.press("Escape")
     expect(player).to_have_count(0)
+
+
+def test_a_mark_with_several_quotes_says_so_and_leads_through_them(serve, visit, model, web):
+    facts = ["The Kestrel light was first lit in 1874.", "The Kestrel tower is 41 metres tall."]
+    web.pages = {"/light": page("Kestrel", f"<p>{facts[0]}</p><h2>Tower</h2><p>{facts[1]}</p>")}
+    server = serve()
+    text = "Answer: 1874\nThe Kestrel light was first lit in 1874 and its tower is 41 metres tall {1874}{41}."
+    tab = visit(server, answered(server, model, search("Kestrel"), cited(text)))
+    marks(tab).click()
+    for place in (0, 1, 0):
+        expect(tab.get_by_text(f"Quote {place + 1} of 2")).to_be_visible()
+        expect(tab.locator("#evidence mark")).to_have_text(facts[place])
+        button(tab, "Next quote").click()
+        expect(button(tab, "Next quote")).to_be_focused()

@@ -132,6 +132,7 @@ def test_by_keyboard_on_a_phone_every_file_is_accounted_for_and_stays_text(stage
         assert held == {"a.md": "second", "b.md": "first", "b (2).md": "second", "c.md": "first"}
 
         button(tab, "Rename").tap()
+        expect(tab.get_by_role("textbox", name="Name")).to_be_focused()
         tab.keyboard.type("Notes\n")
         expect(tab.get_by_role("heading", name="Notes")).to_be_visible()
         button(tab, "Ask this collection").tap()

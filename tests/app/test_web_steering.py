@@ -116,6 +116,7 @@ def test_remarks_wait_and_are_taken_up_through_a_stop_and_at_the_end(stage):
         reaches(tab, "Done")
         expect(tab.locator(".asked")).to_have_text("And the rock?")
         expect(tab.locator(".answer")).to_have_text(["1874", "granite"])
+        expect(tab.locator(".headline .mark")).to_have_count(2)
         expect(tab.locator("#thread .remarks")).to_have_text(f"{MARKUP}Taken up")
         assert MARKUP in prompt_of(stage.model.requests[1])
 

@@ -13,6 +13,7 @@ from ....tools.citations import citation_from, statements
 from ....tools.store.base import PageStore
 from ...export.tree import letters
 from ...quotes import quote_lines
+from ..concealing import stands_for
 
 
 class Cited(NamedTuple):
@@ -26,7 +27,9 @@ class Cited(NamedTuple):
 
     def is_shown_as(self, url: str, claim: str, quote: str, page: int | None) -> bool:
         citation = self.citation
-        if (self.quote.page.url, citation["page"]) != (url, page) or letters(citation["claim"]) != letters(claim):
+        if not stands_for(url, self.quote.page.url):
+            return False
+        if citation["page"] != page or letters(citation["claim"]) != letters(claim):
             return False
         shown = quote_lines(citation, keeps_lines=bool(self.quote.page.code))
         return letters("".join(shown)) == letters(quote)

@@ -13,6 +13,7 @@ from ....tools.reading.isolation import isolated
 from ....tools.reading.recognition import Recognition
 from ....tools.reading.recordings.files import is_recording_file
 from ....tools.reading.scans.pages import can_recognise, recognise_pages
+from ..concealing import with_stand_ins
 from . import pages
 from .live_link import live_link
 from .originals import NoOriginal, has_original
@@ -26,7 +27,7 @@ def description(quote: Passage) -> dict[str, Any]:
     time = page.time_at(quote.start)
     return {
         "code": source.get("code", ""),
-        "inputs": source.get("inputs", []),
+        "inputs": with_stand_ins(source.get("inputs", [])),
         "time": time,
         "clock": time is not None and clock(time),
         "recognised": page.is_recognised(quote.start, quote.end),

@@ -10,10 +10,12 @@ import { isBusy } from "./watch.js";
 
 const NEAR_END = 48;
 const LONG_NOTE = 240;
+const WHOLE_CORPUS = ".";
 const pane = byId("activity");
 
 function shown({ title, url, path, pages, times, recognised, output, source }, chinese) {
   if (output !== undefined) return h("pre", {}, h("small", {}, words.output), h("samp", {}, output));
+  if (path === WHOLE_CORPUS) return h("span", {}, words.listOfDocuments);
   const name = title || path || url;
   const where = [path || place(url), pages && words.page(pages), times, recognised && words.recognised];
   return link(url,
@@ -37,7 +39,7 @@ const row = remembered((data, chinese) => {
         h("ol", { class: "planned" }, data.sections.map((section) => said("li", section))));
     case "action":
       return h("li", { class: data.done ? "action" : "action open" },
-        h("p", {}, h("b", {}, words.actions[data.name] ?? data.name), said("span", data.text)),
+        h("p", {}, h("b", {}, words.actions[data.name] ?? data.name), data.text !== WHOLE_CORPUS && said("span", data.text)),
         Object.entries(data.details).map(([name, text]) => said("p", words.details[name](text), { class: "note" })),
         data.code && h("pre", {}, h("code", {}, data.code)),
         data.explored?.length > 0 &&

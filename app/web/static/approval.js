@@ -2,13 +2,16 @@
 // something may be sent.
 
 import { byId, h, render } from "./dom.js";
-import { clearProblem, onSubmit } from "./forms.js";
+import { clearProblem, onEnter, onSubmit } from "./forms.js";
 import { words } from "./language.js";
-import { post, runPath } from "./server.js";
+import { Refusal, post, runPath } from "./server.js";
 
 const form = byId("approval");
 const list = byId("outgoing");
 let shown = null;
+
+// Enter on a box would press the form's first button, which sends nothing.
+list.onkeydown = onEnter(() => form.elements.send.focus());
 
 export function showApproval(view) {
   const asking = view?.state === "approval" ? { id: view.id, asked: view.toApprove } : null;
@@ -31,6 +34,7 @@ export function onApprovalSent(then) {
     const { id, asked } = shown;
     const boxes = list.querySelectorAll("input");
     const approve = button.name === "send" ? asked.filter((_, place) => boxes[place].checked) : [];
+    if (button.name === "send" && !approve.length) throw new Refusal(0, words.approvalUnticked);
     await post(runPath(id, "/approval"), { asked, approve, ask_again: button.name !== "never" });
     then();
   });

@@ -177,11 +177,24 @@ function navigation() {
   return [arrow(say.previous, "↑", -1, "K"), arrow(say.next, "↓", 1, "J"), at >= 0 && counter(at + 1, all.length)];
 }
 
+/** A claim may rest on several quotes together, and the one that is shown must not pass for all. */
+function otherQuotes() {
+  const count = cited.quotes.length;
+  function next() {
+    open(opener, (chosen + 1) % count);
+    byId("next-quote").focus();
+  }
+  return h("p", { class: "others" },
+    h("small", {}, say.quoteOf(chosen + 1, count)),
+    h("button", { id: "next-quote", class: "plain", onclick: next }, say.nextQuote));
+}
+
 function finding({ claim, quote, verdict, reason, formula }, chinese) {
   return h("section", { key: quote, class: verdict, tabindex: 0, "aria-label": words.verdicts[verdict] },
     h("p", { class: "verdict" }, h("b", {}, words.verdicts[verdict]), !reason && h("small", {}, words.verdictHelp[verdict])),
     reason && h("p", { class: "why", lang: languageOf(reason, chinese) }, reason),
     h("p", { class: "claim", lang: languageOf(claim, chinese) }, claim),
+    cited.quotes.length > 1 && otherQuotes(),
     h("blockquote", { lang: languageOf(quote, chinese) }, quote),
     formula && h("p", { class: "formula" }, h("small", {}, words.formula), h("code", {}, formula)));
 }

@@ -2,6 +2,8 @@ export const words = {
   previous: "Previous citation",
   next: "Next citation",
   place: (place, count) => `Citation ${place} of ${count}`,
+  quoteOf: (place, count) => `Quote ${place} of ${count}`,
+  nextQuote: "Next quote",
   back: "Back",
   source: "The source",
   view: "Show the source as",

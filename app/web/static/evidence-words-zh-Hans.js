@@ -2,6 +2,8 @@ export const words = {
   previous: "上一条引文",
   next: "下一条引文",
   place: (place, count) => `第 ${place} 条引文，共 ${count} 条`,
+  quoteOf: (place, count) => `第 ${place} 段原文，共 ${count} 段`,
+  nextQuote: "下一段",
   back: "返回",
   source: "来源内容",
   view: "来源的显示方式",

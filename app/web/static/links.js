@@ -9,7 +9,7 @@ export function isOnTheWeb(url) {
 export function link(url, ...children) {
   return isOnTheWeb(url)
     ? h("a", { href: url, rel: "noreferrer", target: "_blank" }, children)
-    : h("span", { title: url }, children);
+    : h("span", { title: !url.startsWith("file:") && url }, children);
 }
 
 /** The site's name, or the file's with its folder's. The runs of 0.1.0 have no path to show instead. */

@@ -91,10 +91,18 @@ function differences(found, chinese) {
   if (!found) return h("p", { class: "quiet" }, say.loading);
   if (typeof found === "string") return h("p", { class: "problem", role: "alert" }, found);
   if (!found.length) return h("p", { class: "quiet" }, say.sameWords);
-  return found.map(({ kind, heading, text }) =>
-    h("section", { lang: languageOf([...heading, ...text].map(([, words]) => words).join(" "), chinese) },
+  return found.map(({ kind, heading, blocks }) => {
+    const stretches = [...heading, ...blocks.flatMap(({ words, rows }) => words ?? rows.flat(2))];
+    return h("section", { lang: languageOf(stretches.map(([, words]) => words).join(" "), chinese) },
       h("p", { class: "changed" }, h("b", {}, heading.map(stretch)), h("small", {}, say.kinds[kind])),
-      text.length > 0 && h("p", { class: "words" }, text.map(shortened).map(stretch))));
+      blocks.map(block));
+  });
+}
+
+function block({ words, rows }) {
+  if (words) return h("p", { class: "words" }, words.map(shortened).map(stretch));
+  const row = (cells, place) => h("tr", {}, cells.map((cell) => h(place ? "td" : "th", {}, cell.map(stretch))));
+  return h("div", { class: "table", tabindex: 0 }, h("table", {}, rows.map(row)));
 }
 
 function stretch([kind, words]) {
@@ -103,6 +111,7 @@ function stretch([kind, words]) {
 
 function shortened([kind, words], place, all) {
   const characters = [...words];
+  if (all.length === 1 && kind === "same" && characters.length > CONTEXT_CHARS) return [kind, "…"];
   if (kind !== "same" || characters.length < 3 * CONTEXT_CHARS) return [kind, words];
   // No word of a language with spaces is cut in half.
   const start = place > 0 ? characters.slice(0, CONTEXT_CHARS).join("").replace(/ \S{0,30}$/, "") : "";

@@ -18,9 +18,12 @@ function answerClass(text) {
   return text.length > LONG_ANSWER ? "answer long" : "answer";
 }
 
-const answer = remembered(({ text, headline, body, sources }, chinese, language) => [
+const answer = remembered(({ text, headline, headlineSources, body, sources }, chinese, language) => [
   h("div", { class: "prose", lang: language },
-    headline.length > 0 && h("p", { class: answerClass(text) }, prose([{ kind: "span", children: headline }], [], chinese)),
+    headline.length > 0 &&
+      h("p", { class: "headline" },
+        h("span", { class: answerClass(text) }, prose([{ kind: "span", children: headline }], [], chinese)),
+        sources.filter(({ id }) => headlineSources.includes(id)).map((source) => h("span", { class: "cited" }, mark(source, source.quotes, chinese)))),
     prose(body, sources, chinese)),
   sources.length > 0 &&
     h("ul", { class: "sources", "aria-label": words.sources },
