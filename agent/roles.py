@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 
 from langchain_core.runnables import Runnable
 
@@ -36,7 +37,9 @@ class Role:
         # Another run may have connected in the meantime.
         self._backend = self._backend or self.adjust(found)
         if self.title:
-            log.info("%s: %s (%s), %s protocol", self.title, found.name, found.engine, self._backend.protocol)
+            extra = {"for_clients": f"{self.title}: {PurePath(found.name).name}"}
+            protocol = self._backend.protocol
+            log.info("%s: %s (%s), %s protocol", self.title, found.name, found.engine, protocol, extra=extra)
         return self._backend
 
 

@@ -8,12 +8,19 @@ from pathlib import Path
 
 from ..core.errors import UsageError
 from ..core.settings import Settings
+from ..tools.collections.store import Collections
 from ..tools.engines.corpus_folder import Folder
 from .folder import digest
 
 
 def corpus_fingerprint(settings: Settings) -> str | None:
     """A hash of the files' names and contents, so that a copy of the documents is the same corpus."""
+    if settings.collection:
+        collections = Collections(settings.folder)
+        files_of_first = collections.get(collections.id_of(settings.collection[0])).files
+        raise UsageError(
+            f"Evaluation and training take no --collection. Give its folder instead, as --corpus {files_of_first}"
+        )
     if not settings.corpus:
         return None
     folder = Folder(settings.corpus, settings.folder)

@@ -227,7 +227,8 @@ class _Reader:
 
     def _sentences(self, line: str, depth: int) -> None:
         plain = self._unmarked(line)
-        spans = [span for span in sentence_spans(plain.mask) if _has_words(plain.text[slice(*span)])]
+        marked = [mark.start for mark in plain.marks]
+        spans = [span for span in sentence_spans(plain.mask, marked) if _has_words(plain.text[slice(*span)])]
         marks = plain.marks
         for index, (start, end) in enumerate(spans):
             own = marks

@@ -167,7 +167,8 @@ def _spans(plain: Unmarked) -> list[_Span]:
         if line[0].startswith("|"):
             spans.append(_Span(*line.span()))
         else:
-            spans += [_Span(line.start() + start, line.start() + end) for start, end in sentence_spans(line[0])]
+            marked = [mark.start - line.start() for mark in plain.marks if line.start() <= mark.start < line.end()]
+            spans += [_Span(line.start() + start, line.start() + end) for start, end in sentence_spans(line[0], marked)]
     spans = spans or [_Span(0, 0)]
     starts = [span.start for span in spans]
     for mark in plain.marks:
@@ -187,10 +188,11 @@ def _joined(spans: Sequence[_Span], mask: str) -> list[_Span]:
     return joined
 
 
-def sentence_spans(mask: str) -> list[tuple[int, int]]:
+def sentence_spans(mask: str, marked: Sequence[int]) -> list[tuple[int, int]]:
     """Return the sentences of a masked line. No sentence is cut inside code or mathematics, however long it is."""
     spans: list[tuple[int, int]] = []
-    for start, end in sentences(mask.replace(MASK, "X")):
+    # A full stop that follows a mark is no abbreviation's, as in "vitamin C [2]."
+    for start, end in sentences(mask.replace(MASK, "X"), {place + 1 for place in marked}):
         if spans and mask[start - 1 : start + 1] == MASK * 2:
             start = spans.pop()[0]
         spans.append((start, end))

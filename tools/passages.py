@@ -3,7 +3,7 @@
 import math
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import accumulate, groupby, pairwise
 from typing import Literal, NamedTuple
 
@@ -33,8 +33,9 @@ BOUNDARY = re.compile(
     re.MULTILINE,
 )
 ABBREVIATION = re.compile(
-    r"(?:\b[A-Z]|\b(?:Mrs?|Ms|Dr|Prof|St|Jr|Sr|No|Mt|Inc|Co|vs|e\.g|i\.e|Fig|ca|cf|al|approx|pp?|[Vv]ol|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)|^\s*\d+)\.$"
+    r"(?:\b[A-Z]|\b(?:Mrs?|Ms|Dr|Prof|St|Jr|Sr|No|Mt|Inc|Co|vs|e\.g|i\.e|Fig|ca|cf|al|approx|pp?|[Vv]ol|Jan|Feb|Aug|Sept?|Oct|Nov|Dec))\.$"
 )
+ITEM_NUMBER = re.compile(r"\s*\d+\.")
 LIST_ITEM = re.compile(r"(?<![^\n])(?:[-*+]|\d{1,3}[.)]) ")
 RULE = re.compile(r"^ {0,3}([-*_=])(?: ?\1){2,}+ *$", re.MULTILINE)
 # A name on a line of its own, or the words that lead into an example or a list.
@@ -64,8 +65,11 @@ def passage_times(passage: Passage) -> str:
     return times_between(passage.page, passage.start, passage.end)
 
 
-def sentences(text: str) -> Iterator[tuple[int, int]]:
-    """Yield spans that cover everything but white space. A heading, a list item and a table row each stand alone."""
+def sentences(text: str, sure_ends: Collection[int] = ()) -> Iterator[tuple[int, int]]:
+    """Yield spans that cover everything but white space. A heading, a list item and a table row each stand alone.
+
+    A full stop that ends at one of `sure_ends` is no abbreviation's.
+    """
     start = 0
     for boundary in BOUNDARY.finditer(text):
         end = boundary.end()
@@ -75,7 +79,8 @@ def sentences(text: str) -> Iterator[tuple[int, int]]:
         elif (
             boundary[0] == "."
             and text[end : end + 2] != "\n\n"
-            and ABBREVIATION.search(text[max(start, end - 8) : end])
+            and end not in sure_ends
+            and (ABBREVIATION.search(text, max(start, end - 8), end) or ITEM_NUMBER.fullmatch(text, start, end))
         ):
             continue
         yield from _trimmed(text, start, end)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from support.collections import collection_of
 from support.evals import QUIZ, reader, save
 from support.reports import cited
 from support.servers import draft, page, prompt_of, search
@@ -105,3 +106,13 @@ async def test_a_private_runs_own_web_sources_are_still_checked(settings, web, c
     library = open_library(settings(corpus=corpus))
     [graded] = await Grader(None, Journal(tmp_path / "verdicts.jsonl"), 1, None).reports([run], library, by_model=False)
     assert library.private and graded.scores["citation_accuracy"] == 1
+
+
+def test_a_collection_is_refused_with_the_folder_that_works(cli, model, home):
+    model.script = reader
+    collection_of(home, "Lights", {"light.md": "The lighthouse was first lit in 1874, at dusk."})
+    command = ["eval", save(QUIZ[:1], "quiz.jsonl"), "--base-url", model.base_url, "--home", home, "--method", "rag"]
+    refused = cli(*command, "--collection", "Lights")
+    assert refused.status == 2 and not model.requests
+    folder = refused.err.partition("as --corpus ")[2].strip()
+    assert cli(*command, "--corpus", folder, "--json").rows[0]["accuracy"] == 1
