@@ -11,8 +11,11 @@ from ..report.problems import list_problems
 
 async def check(context: Context) -> Outcome:
     plan = context.transcript.plan
+    words = context.brief["words"]
     share = section_words(context.transcript)
-    note = await asyncio.to_thread(list_problems, context.sections, plan, context.brief["words"], share)
+    if context.transcript.remarks:  # They may ask for another length, and the model has read them.
+        words = share = 0
+    note = await asyncio.to_thread(list_problems, context.sections, plan, words, share)
     if context.sections and (review := await context.writer.review(context)):
         note += f"\n\nA reader's review:\n{review}"
     outcome = unread_sections(context)

@@ -8,7 +8,7 @@ from ..agent.auxiliary import Reply
 from ..agent.clarifying import judges_ambiguity
 from ..agent.context import Context
 from ..agent.plans import heading_of, unwritten
-from ..core.brief import asked_length, units_per_word
+from ..core.brief import units_per_word
 from ..core.entries import Brief
 from ..core.errors import ActionError
 from ..core.evidence import Passage
@@ -66,7 +66,6 @@ class PlainApproach(Approach):
             "failed": [(claim_of(piece), piece["reason"]) for piece in failed if piece.get("reason")],
             "has_table": any(piece["kind"] == "cell" for piece in section["pieces"]),
             "kind": kind,
-            "words": asked_length(instructions),
             "may_decline": not kind,
         }
         reply, shown = await _ask(context, "revision", passages, instructions, task)

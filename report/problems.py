@@ -35,9 +35,13 @@ def failed_claims(section: Section, known: Sequence[Piece] = ()) -> list[str]:
 
 
 def list_problems(sections: Sequence[Section], plan: Plan | None, words: int, share: int) -> str:
+    """`words` is the report's length and `share` a section's. Both are 0 if they are not known."""
     body = [section for section in sections if not section.get("summary")]
     total = sum(map(words_in, sections))
-    outline = [f"Outline (a length of {total}, where {words} was asked for):"]
+    length = f"a length of {total}"
+    if words:
+        length += f", where {words} was asked for"
+    outline = [f"Outline ({length}):"]
     outline += [f"- {section['heading']}: {tally(section)}" for section in sections]
     pieces = [(section["heading"], piece) for section in sections for piece in claims([section])]
     everything = set(terms(" ".join(piece["text"] for section in body for piece in section["pieces"])))

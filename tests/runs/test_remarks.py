@@ -79,6 +79,19 @@ async def test_a_remark_reaches_the_writer_of_the_next_section(settings, ferries
     assert "asked to leave it out" in prompt_of(ferries.aux_requests["section"][-1])  # It is the plan's last section.
 
 
+async def test_after_a_remark_the_check_does_not_press_for_the_first_length(settings, ferries):
+    async with kept(settings) as run:
+        checking = Reply(calls=[("check", {})])
+        speed = run.during(draft("Speed"), "Keep it under 100 words")
+        ferries.script = [search("ferry"), draft("Capacity"), checking, speed, checking, "Done."]
+        await run.begin(TOPIC, "report")
+    before, after = (
+        each["content"] for each in ferries.requests[-1]["messages"] if "Outline (" in str(each["content"])
+    )
+    assert "was asked for" in before and "Thin section" in before
+    assert "was asked for" not in after and "Thin section" not in after
+
+
 async def test_a_remark_outlasts_the_thoughts_around_it(settings, model, web):
     for n in range(6):
         web.pages[f"/k{n}x"] = page(f"List {n}", "".join(f"<p>Fact {k} of list k{n}x.</p>" for k in range(60)))

@@ -152,7 +152,8 @@ def test_a_teachers_reading_and_computing_are_taught(cli, recipe, vllm, model, j
     model.script = [*(Reply(calls=[call]) for call in calls), "Answer: 1801"]
     save_lights("lights.json", ["Alder"])
     save_lights("apart.json", ["Fir"])
-    cli("train", recipe(f'[warm-start]\nbase-url = "{model.base_url}"', rounds=0, held_out="apart.json"))
+    teacher = f'[warm-start]\nbase-url = "{model.base_url}"'
+    cli("train", recipe(teacher, rounds=0, held_out="apart.json", max_length=1700))
     [(_, [example])] = jobs
     [own] = written(vllm, example["chosen"])
     taught = re.findall(r"<\|begin_tool_call\|>(.*?)<\|end_tool_call\|>", own)
