@@ -25,13 +25,23 @@ VARIANTS = {
 VARIANT = re.compile(f"[{''.join(VARIANTS)}]")
 
 
+# Hindi writes a nasal before a consonant as a letter or as a dot, and often a dot for the moon sign too.
+NASAL = re.compile("ङ्(?=[क-घ])|ञ्(?=[च-झ])|ण्(?=[ट-ढ])|न्(?=[त-ध])|म्(?=[प-भ])|\u0901")
+
+
+def with_nasal_dots(text: str) -> str:
+    if "\u094d" in text or "\u0901" in text:
+        return NASAL.sub("\u0902", text)
+    return text
+
+
 def folded(text: str) -> str:
     """Return the text in lower case, without accents, and with Chinese in its simplified form."""
     if text.isascii():
         return text.lower()
     text = unicodedata.normalize("NFKD", SET_APART.sub(r" \g<0> ", text))
     text = unicodedata.normalize("NFC", OPTIONAL_RUN.sub("", text)).casefold()
-    return simplified(VARIANT.sub(lambda char: VARIANTS[char[0]], text))
+    return simplified(VARIANT.sub(lambda char: VARIANTS[char[0]], with_nasal_dots(text)))
 
 
 def segmented(text: str) -> str:

@@ -15,7 +15,7 @@ from itertools import chain
 import Stemmer
 
 from ..core.language import HAN
-from .spelling import MARKS, OPTIONAL_RUN, SEGMENTED_RUN, folded, segmented
+from .spelling import MARKS, OPTIONAL_RUN, SEGMENTED_RUN, folded, segmented, with_nasal_dots
 from .terms import UNSPACED, terms
 
 STEM_MARK = "·"
@@ -39,6 +39,12 @@ HEBREW_ENDING = re.compile("(?:ים|ות|ה|ת)$")
 HEBREW_FINALS = str.maketrans("ךםןףץ", "כמנפצ")
 KOREAN_PARTICLES = re.compile("(?<=.)들?(?:에서|에게|으로|까지|부터|[에로와과])?[은는이가을를의도만]?$")
 ARABIC_AND = re.compile("^[وف](?=[بك]?ال|لل)")
+# Snowball takes some Russian nouns for verbs, and does not undo the changes within a Russian or a Finnish stem.
+RUSSIAN_ENDING = re.compile("(?<=...)(?:[ое]([кц])|[аеийоыьюя])$")
+FINNISH_GRADES = (("ng", "nk"), ("ks", "s"))
+TURKISH_LETTER = re.compile("[İıŞşĞğ]")
+GERMAN_NOUN = re.compile(r"\b[A-ZÄÖÜ][a-zäöüß]{7,39}\b")
+MIN_COMPOUND_PART = 4
 # A lone Chinese character is a word of Japanese, between its particles.
 WORD = re.compile(rf"[^\W\d_{UNSPACED}](?:[^\W\d_{UNSPACED}]|[{MARKS}])*|[가-힣]+|(?<![{HAN}])[{HAN}](?![{HAN}])")
 FOREIGN_LETTER = re.compile(r"[^\W\d\x00-\xbf]")
@@ -57,13 +63,15 @@ def is_english(text: str) -> bool:
 
 def stems(text: str, is_in_english_page: bool) -> list[str]:
     """Return what to index beside the terms of a passage. English needs nothing more, and is left as it is."""
+    ends: list[str] = []
     if not is_in_english_page:
         words = _words(text)
+        ends = [*chain.from_iterable(map(_compound_ends, GERMAN_NOUN.findall(text)))]
     elif text.isascii():
         return []
     else:
         words = [*chain.from_iterable(map(_foreign_words, filter(FOREIGN_LETTER.search, text.splitlines())))]
-    return [*dict.fromkeys(chain.from_iterable(map(_indexed_stems, words)))]
+    return [*dict.fromkeys(chain(*map(_indexed_stems, words), ends))]
 
 
 def stems_by_term(query: str) -> dict[str, list[str]]:
@@ -78,7 +86,10 @@ def stems_by_term(query: str) -> dict[str, list[str]]:
 def _words(text: str) -> list[str]:
     """They keep their accents, which the stemmers need."""
     if not text.isascii():
-        text = segmented(OPTIONAL_RUN.sub("", unicodedata.normalize("NFKC", text.replace("İ", "i"))))
+        if "I" in text and TURKISH_LETTER.search(text):  # Its small letter has no dot there, but for foreign words.
+            text += " " + " ".join(word.replace("I", "ı") for word in text.split() if "I" in word)
+        text = unicodedata.normalize("NFKC", text.replace("İ", "i"))
+        text = segmented(with_nasal_dots(OPTIONAL_RUN.sub("", text)))
     return [word for word in dict.fromkeys(WORD.findall(text.lower())) if len(word) <= MAX_WORD_CHARS]
 
 
@@ -95,6 +106,14 @@ def _indexed_stems(word: str) -> tuple[str, ...]:
     return _marked(_stems_of(word))
 
 
+@lru_cache(maxsize=MAX_REMEMBERED)
+def _compound_ends(noun: str) -> tuple[str, ...]:
+    """A German compound is a kind of its last part. With no dictionary to tell where that begins, each end counts."""
+    with _stemmer_lock:
+        stem = _stemmer("german").stemWord(noun.lower())
+    return _marked(stem[cut:] for cut in range(MIN_COMPOUND_PART, len(stem) - MIN_COMPOUND_PART + 1))
+
+
 def _marked(found: Iterator[str]) -> tuple[str, ...]:
     plain = dict.fromkeys(map(folded, dict.fromkeys(found)))
     return tuple(STEM_MARK + stem for stem in plain if len(stem.encode()) >= MIN_STEM_BYTES)
@@ -107,11 +126,15 @@ def _stems_of(word: str) -> Iterator[str]:
         yield from _hebrew_stems(word)
     elif script == "HANGUL":
         yield KOREAN_PARTICLES.sub("", word)
+    elif script == "CYRILLIC":
+        yield RUSSIAN_ENDING.sub(r"\1", word)
     elif script == "ARABIC":
         word = ARABIC_AND.sub("", word)
     with _stemmer_lock:
         found = [_stemmer(language).stemWord(word) for language in LANGUAGES.get(script, [])]
     yield from found
+    if script == "LATIN" and len(stem := found[LANGUAGES[script].index("finnish")]) > 5 and stem != word:
+        yield from (stem.removesuffix(weak) + strong for weak, strong in FINNISH_GRADES if stem.endswith(weak))
 
 
 @cache

@@ -5,14 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from selectolax.lexbor import LexborHTMLParser
+
 from ..notation import Shift, accented, grouped
 from ..overrides import as_forced
 from ..symbols import as_drawn, is_symbol_font
 from .phrases import marked_text
+from .selectors import MAX_ANCESTORS, MAX_SIBLINGS, Matcher, Selector, names_of, selectors_in
 from .stacks import read_as_fraction, read_as_two_scripts
-from .styles import COMMENT, INLINE_SPECIFICITY, MAX_RULES_PER_NAME, Block, Selector, Weight, parse_selector
+from .styles import COMMENT, INLINE_SPECIFICITY, MAX_RULES_PER_NAME, Block, Weight
 from .tags import BLOCKS, tags
 from .tree import Element
+from .variables import resolved, variables_of
 
 STRUCK = {"text-decoration": "line-through"}
 RAISED = {"vertical-align": "super"}
@@ -24,6 +28,7 @@ BY_TAG = {
 # The style sheets that define these are not fetched, but every framework means the same by them.
 BY_CLASS = {
     **dict.fromkeys(("line-through", "text-decoration-line-through", "strike", "strikethrough"), STRUCK),
+    "a-text-strike": STRUCK,
     **dict.fromkeys(("align-super", "superscript"), RAISED),
     **dict.fromkeys(("align-sub", "subscript"), LOWERED),
 }
@@ -32,27 +37,28 @@ LOOKED_AT = frozenset([*BY_TAG, "font"])
 TELLING_STYLE = re.compile(
     r"line-through|overline|-override|(?:family|font)\s*:\W*(?:symbol|w\w+dings)|variant-position|[\"']su[pb]s[\"']"
     r"|mso-text-raise|vertical-align\s*:\s*(?:su|[-\d.]|(?:text-)?top)|(?<![\w-])(?:top|bottom)\s*:\s*-?[\d.]+(?:em|ex|pt|px)"
+    r"|translate(?:y\(|(?:3d)?\(\s*0\w*\s*,|\s*:\s*0\w*\s)"
 )
+MAY_MATTER = re.compile(r"decoration|align|bidi|font|raise|top|bottom|translate", re.IGNORECASE)
+TRANSLATION = re.compile(r"(?:translatey\(|translate(?:3d)?\(\s*0\w*\s*,|\A0\w*\s)\s*([^\s,)]+)")
 RESETTING_STYLE = re.compile(r"text-decoration|vertical-align")
 PROPERTIES = tags(
-    "text-decoration vertical-align font-variant-position position top bottom font-size font-family direction "
-    "unicode-bidi font-feature-settings mso-text-raise"
+    "text-decoration vertical-align font-variant-position position top bottom left font-size font-family direction "
+    "unicode-bidi font-feature-settings mso-text-raise transform translate"
 )
 LENGTH = re.compile(r"(-?\d*\.?\d+)(r?em|ex|%|px|pt)")
 UNITS_PER_EM = {"em": 1, "rem": 1, "ex": 2, "%": 100, "px": 16, "pt": 12}
 MIN_SCRIPT_EMS = 0.15
 MAX_MOVED_CHARS = 12
-MAX_ANCESTORS = 30
-MAX_SIBLINGS = 500
 MAX_FORCED_PARTS = 200
 
 Declarations = dict[str, tuple[str, bool]]
 """Each property's value, and whether it is marked as important."""
 
 
-def apply_looks(elements: list[Element], blocks: Sequence[Block]) -> None:
+def apply_looks(elements: list[Element], blocks: Sequence[Block], tree: LexborHTMLParser) -> None:
     """Mark what is struck out, raised or lowered, and rewrite what is drawn as other characters or in another order."""
-    sheet = _Sheet(blocks)
+    sheet = _Sheet(blocks, Matcher(tree, len(elements)))
     symbol_fonts: dict[Element | None, str] = {}
     forced_until = 0
     for element in elements:
@@ -60,12 +66,14 @@ def apply_looks(elements: list[Element], blocks: Sequence[Block]) -> None:
             element.is_struck = True
         if element.hidden or not element.chars:
             continue
-        style = sheet.style_of(element) if element.attributes or element.tag in sheet.tags else {}
+        style = {}
+        if element.attributes or element.tag in sheet.tags or element.node in sheet.nodes:
+            style = sheet.style_of(element)
         if style or symbol_fonts:
             _apply_font(element, style, symbol_fonts)
         if style:
             element.is_struck |= "line-through" in style.get("text-decoration", "")
-            element.shift = _shift(element, style)
+            element.shift = _shift(element, style) or element.shift
             if "overline" in style.get("text-decoration", ""):
                 _draw_bar(element)
             if "override" in style.get("unicode-bidi", "") and element.index >= forced_until:
@@ -77,29 +85,42 @@ def apply_looks(elements: list[Element], blocks: Sequence[Block]) -> None:
 
 
 class _Sheet:
-    def __init__(self, blocks: Sequence[Block]) -> None:
+    def __init__(self, blocks: Sequence[Block], matcher: Matcher) -> None:
+        self._matcher = matcher
         self._rules: dict[str, list[tuple[Selector, int, Declarations]]] = defaultdict(list)
         self._telling: set[str] = set()
-        """Only elements with these names can look other than plain."""
+        self.nodes: set[int] = set()
+        """Only elements with those names, or among these nodes, can look other than plain."""
         unconditional = [block for block in blocks if "(" not in block.condition]
+        self._variables = variables_of(unconditional)
         for place, block in enumerate(unconditional):
-            is_telling = _is_telling(block.body)
-            if not (is_telling or RESETTING_STYLE.search(block.body)):
+            if not MAY_MATTER.search(block.body):
                 continue
-            for selector in filter(None, map(parse_selector, block.selectors.split(","))):
-                if not selector.is_conditional:
-                    self._rules[min(selector.own)].append((selector, place, _declarations(block.body)))
-                    if is_telling:
-                        self._telling.add(min(selector.own))
+            body = resolved(block.body, self._variables)
+            is_telling = _is_telling(body)
+            if is_telling or RESETTING_STYLE.search(body):
+                for selector in selectors_in(block.selectors):
+                    self._add(selector, place, body, is_telling)
         self.tags = LOOKED_AT | self._telling
+
+    def _add(self, selector: Selector, place: int, body: str, is_telling: bool) -> None:
+        own = selector.steps[-1]
+        name = min(own.names, default="*")
+        self._rules[name].append((selector, place, _declarations(body)))
+        if is_telling and own.names:
+            self._telling.add(name)
+        elif is_telling and own.condition:
+            self.nodes |= self._matcher.nodes(own.condition)
 
     def style_of(self, element: Element) -> dict[str, str]:
         """Return nothing for an element that looks plain."""
-        classes = element.attributes.get("class") or ""
-        inline = element.attributes.get("style") or ""
-        names = _names(element.tag, element.attributes.get("id") or "", classes)
-        style = BY_ROLE.get(element.role) or _by_class(classes)
-        if not (style or element.tag in self.tags or names & self._telling or (inline and _is_telling(inline))):
+        inline = resolved(element.attributes.get("style") or "", self._variables)
+        names = names_of(element)
+        style = BY_ROLE.get(element.role) or _by_class(element.attributes.get("class") or "")
+        if "text-decoration" in element.attributes:  # SVG has it as an attribute.
+            style = style | {"text-decoration": element.get("text-decoration")}
+        is_named = element.tag in self.tags or names & self._telling or element.node in self.nodes
+        if not (style or is_named or (inline and _is_telling(inline))):
             return {}
         weighed = sorted([*self._matching(element, names), *_weighed(_declarations(inline), INLINE_SPECIFICITY, 0)])
         # Sheets reset these tags' own style only to draw the same in another way.
@@ -109,28 +130,16 @@ class _Sheet:
         return style
 
     def _matching(self, element: Element, names: frozenset[str]) -> Iterator[tuple[Weight, str, str]]:
-        above: list[frozenset[str]] = []
-        for name in names & self._rules.keys():
+        for name in (names | {"*"}) & self._rules.keys():
             for selector, place, declarations in self._rules[name][-MAX_RULES_PER_NAME:]:
-                if not selector.own <= names:
-                    continue
-                if selector.ancestors and not above:
-                    outers = element.ancestors(MAX_ANCESTORS)
-                    above = [_names(outer.tag, outer.get("id"), outer.get("class")[:300]) for outer in outers]
-                    above.append(frozenset().union(*above))
-                if not selector.ancestors or (selector.parent <= above[0] and selector.ancestors <= above[-1]):
+                if self._matcher.matches(element, selector):
                     yield from _weighed(declarations, selector.specificity, place)
 
 
 def _is_telling(block: str) -> bool:
     block = block.lower()
-    found = TELLING_STYLE.findall(block)
-    return any("relative" in block or not each.startswith(("top", "bottom")) for each in found)
-
-
-@lru_cache(maxsize=4096)
-def _names(tag: str, identifier: str, classes: str) -> frozenset[str]:
-    return frozenset([tag, "#" + identifier, *["." + name for name in classes.split()]])
+    is_moved = "relative" in block or ("absolute" in block and "font-size" in block)
+    return any(is_moved or not each.startswith(("top", "bottom")) for each in TELLING_STYLE.findall(block))
 
 
 @lru_cache(maxsize=4096)
@@ -144,7 +153,7 @@ def _declarations(block: str) -> Declarations:
     for declaration in COMMENT.sub("", block).lower().split(";"):
         name, _, value = declaration.partition(":")
         value, important, _ = value.partition("!")
-        found[name.strip().removesuffix("-line")] = (value.strip(), bool(important))
+        found[name.strip().removeprefix("-webkit-").removesuffix("-line")] = (value.strip(), bool(important))
     return {name: found[name] for name in PROPERTIES & found.keys()}
 
 
@@ -164,6 +173,11 @@ def _shift(element: Element, style: dict[str, str]) -> Shift:
     lift = _ems(style.get("vertical-align", "")) or _ems(style.get("mso-text-raise", ""))
     if style.get("position") == "relative":
         lift += _ems(style.get("bottom", "")) - _ems(style.get("top", ""))
+    if style.get("position") not in ("absolute", "fixed"):
+        if moved := TRANSLATION.search(style.get("transform") or style.get("translate", "")):
+            lift -= _ems(moved[1])
+    elif "font-size" in style and style.get("top", "").startswith("-") and "left" not in style:
+        lift -= _ems(style["top"])
     if style.get("vertical-align") in ("top", "text-top") and "font-size" in style:
         lift = 1
     # Badges and buttons are moved too. A script is short, and touches the text that it belongs to.

@@ -38,7 +38,7 @@ def read_html(markup: str, url: str, name: str, is_all_content: bool = False) ->
     tree = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
     blocks = blocks_of(node.text() for node in tree.css("style:not([media=print], noscript style)"))
     with _collector_paused(), elements_of(tree, blocks) as elements:
-        apply_looks(elements, blocks)
+        apply_looks(elements, blocks, tree)
         page = _page(tree, elements, url, name, is_all_content)
     return with_unread_formulas(in_reading_order(page, markup))
 

@@ -154,13 +154,13 @@ def _rules(blocks: Iterable[Block]) -> Iterator[tuple[str, _Rule]]:
         for name, hides, important in {each[0]: each for each in _declarations(block.body)}.values():
             if hides and block.condition:
                 continue
-            for selector in filter(None, map(parse_selector, block.selectors.split(","))):
+            for selector in filter(None, map(_parse_selector, block.selectors.split(","))):
                 if not (hides and selector.is_conditional):
                     own, parent, ancestors, specificity, _ = selector
                     yield min(own), _Rule(own, parent, ancestors, name, hides, (important, specificity, place))
 
 
-def parse_selector(selector: str) -> Selector | None:
+def _parse_selector(selector: str) -> Selector | None:
     """Return None for one that is not simple, or that waits for the user to do something."""
     selector = selector.strip()
     if len(selector) > MAX_SELECTOR_CHARS or INTERACTION.search(selector):

@@ -11,17 +11,20 @@ from ..notation import Shift
 from .formulas import formula_in, holders, pictured_formula
 from .limits import check_depth
 from .styles import Block, Styles, hidden_by_convention
+from .svg import begins_line, shift_of, with_words
 from .tags import BLOCKS, tags
 
 NO_TEXT = tags(
-    "link source script style template svg select datalist textarea title canvas video audio annotation rt rp rtc"
+    "link source script style template svg select datalist textarea title canvas video audio annotation rt rp rtc "
+    "desc defs metadata symbol path"
 )
 FALLBACK_ONLY = tags("iframe noembed noframes")
 # A page that hides all of itself does so only until its scripts have run.
 NEVER_HIDDEN = tags("html body")
 WITHIN_WORDS = tags("a b code em font i mark span strong sub sup u wbr")
 CELL_ROLES = tags("cell gridcell columnheader rowheader")
-SPECIAL = FALLBACK_ONLY | NEVER_HIDDEN | {"dialog", "img"}
+DRAWN = tags("g text tspan foreignObject foreignobject")
+SPECIAL = FALLBACK_ONLY | NEVER_HIDDEN | DRAWN | {"dialog", "img"}
 MIN_SENTENCE_CHARS = 15
 MAX_PART_CHARS = 1000
 
@@ -36,6 +39,8 @@ class Element:
     """Its place among all elements in the order of the page. Its descendants follow it, up to `end`."""
     hidden: bool = False
     role: str = ""
+    node: int = 0
+    """The id of the parser's node."""
     end: int = 0
     dropped: bool = False
     """It is visible, but it is not part of the main text."""
@@ -130,6 +135,7 @@ def elements_of(tree: LexborHTMLParser, blocks: Sequence[Block]) -> Iterator[lis
 
 def _build(tree: LexborHTMLParser, styles: Styles) -> list[Element]:
     formulas = holders(tree)
+    drawings = with_words(tree)
     current = Element("", {}, [])
     elements = [current]
     pending: list[LexborNode | None] = []
@@ -165,14 +171,14 @@ def _build(tree: LexborHTMLParser, styles: Styles) -> list[Element]:
             current.own_chars += len(text.strip())
         elif formulas and node.mem_id in formulas and (formula := formula_in(node)) is not None:
             _add_formula(formula, node, current, elements, styles)
-        elif tag not in NO_TEXT and tag[0] != "-":
+        elif (tag not in NO_TEXT and tag[0] != "-") or (tag == "svg" and node.mem_id in drawings):
             attributes = node.attributes
             if has_rules or "style" in attributes or "hidden" in attributes:
                 hidden = styles.enter(tag, attributes) or current.hidden
             else:
                 hidden = current.hidden or ("class" in attributes and hidden_by_convention(attributes["class"]))
             role = attributes.get("role") or ""
-            element = Element(tag, attributes, [], current, len(elements), hidden, role)
+            element = Element(tag, attributes, [], current, len(elements), hidden, role, node.mem_id)
             current.children.append(element)
             elements.append(element)
             current = element
@@ -196,6 +202,8 @@ def _adjust(element: Element, node: LexborNode) -> LexborNode | None:
         element.hidden = False
     elif tag == "dialog" and "open" not in element.attributes:
         element.hidden = True
+    elif tag in DRAWN:
+        _adjust_drawn(element)
     elif tag == "img":
         outer_classes = " ".join(outer.get("class")[:200] for outer in element.ancestors(2))
         if formula := pictured_formula(element.attributes, outer_classes):
@@ -204,6 +212,16 @@ def _adjust(element: Element, node: LexborNode) -> LexborNode | None:
     if tag in FALLBACK_ONLY:
         return None
     return node.first_child
+
+
+def _adjust_drawn(element: Element) -> None:
+    element.hidden |= element.get("display") == "none" or element.get("visibility") == "hidden"
+    if not begins_line(element.tag, element.attributes):
+        element.shift = shift_of(element.attributes)
+    elif element.parent:
+        element.parent.children.insert(-1, " ")
+        if element.tag != "tspan":
+            element.parent.children.append(" ")
 
 
 def _add_formula(formula: str, node: LexborNode, parent: Element, elements: list[Element], styles: Styles) -> None:

@@ -7,9 +7,10 @@ from .. import notation
 from .layout import Rule
 from .matrices import join_bracket_parts, resize_stretched_brackets, take_matrices
 from .pieces import Baselines, Piece, Pieces
-from .scripts import SMALLER, take_scripts, taken
+from .scripts import SMALLER, emptied, take_scripts, taken
 
 MAX_FORMULA_PIECES = 200
+BARRED = re.compile(r"[^\W\d_]{1,2}(?:[-−+⋅·×∪∩∧∨][^\W\d_]{1,2})*")
 WORD_OR_YEAR = re.compile(r"[^\W\d_]{4}|\b(?:19|20)\d\d\b")
 
 
@@ -113,9 +114,14 @@ def _stands_free(rule: Rule, above: Pieces, below: Pieces, with_neighbours: Piec
 
 
 def _take_bar(rule: Rule, below: Pieces) -> None:
-    """A bar over one letter marks a mean or a complement."""
-    letter = below[0]
-    if len(below) == 1 and len(letter.text) == 1 and letter.text.isalpha():
-        is_as_wide = rule.right - rule.left < letter.right - letter.left + 0.25 * letter.size + rule.thickness
-        if is_as_wide and 0.48 < (rule.level - letter.baseline) / letter.size < 1:
-            letter.text = unicodedata.normalize("NFC", notation.accented(letter.text, "¯"))
+    """A bar over letters marks a mean, a complement or a line."""
+    below = sorted(below, key=lambda each: each.left)
+    first, last = below[0], below[-1]
+    if not BARRED.fullmatch("".join(each.text for each in below)) or not all(map(first.is_level_with, below)):
+        return
+    is_as_wide = rule.right - rule.left < last.right - first.left + 0.25 * first.size + rule.thickness
+    if not (is_as_wide and 0.48 < (rule.level - first.baseline) / first.size < 1):
+        return
+    text = emptied(below)
+    first.text = unicodedata.normalize("NFC", notation.accented(text, "¯"))
+    first.right = last.right

@@ -13,6 +13,7 @@ from .drawing import Stroke, rules_among
 from .layout import Box, Line, Rule, Span, turned
 from .lines import Frame, frame_of
 from .pieces import NO_FONT, Piece, Pieces
+from .rows import is_figure, is_year
 from .text_page import TextPage
 
 MAX_LABEL_CHARS = 300
@@ -134,6 +135,7 @@ def _unslanted(words: Pieces) -> Piece:
     piece.left, piece.bottom, piece.right, piece.top = lowest.left, box.bottom, lowest.left + piece.size, box.top
     piece.baseline = box.bottom
     piece.is_glyph = piece.stands_alone = True
+    piece.font = NO_FONT  # A watermark is no heading, however large it is.
     return piece
 
 
@@ -147,6 +149,8 @@ def _join_row(label: Piece, lines: list[Pieces]) -> bool:
     if not 0 < len(level) <= MAX_HEADER_LINES or any(each.left < label.middle < each.right for each in beside):
         return False
     row = level[-1]
+    if label.is_slanted and sum(is_figure(each.text) and not is_year(each.text) for each in beside) > 1:
+        return False  # It is a watermark across the table's body.
     row.insert(len([piece for piece in row if piece.middle < label.middle]), label)
     return True
 

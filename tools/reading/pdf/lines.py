@@ -9,11 +9,13 @@ from typing import NamedTuple
 from ....core.text import well_formed
 from ..direction import RIGHT_TO_LEFT, runs_leftward
 from ..notation import in_plain_letters
+from .bars import with_bars
 from .drawing import MAX_RULE_THICKNESS, Stroke, borders_among, rules_among
 from .formulas import take_formulas
 from .layout import HYPHEN, Line, Rule
 from .leftward import as_seen, in_order_of_reading, mirrored
 from .pieces import Piece, Pieces
+from .ruby import with_ruby_apart
 from .scripts import space_between
 from .signs import with_signs
 from .spans import spans_of
@@ -41,6 +43,7 @@ def frame_of(lines: list[Pieces], text: TextPage, strokes: list[Stroke], turn: i
     rules = [rule for rule in drawn if rule.thickness < MAX_RULE_THICKNESS]
     borders = borders_among(strokes, turn)
     lines = with_strikes(with_signs(as_seen(lines, text), text), drawn, text)
+    lines = with_ruby_apart(with_bars(lines, rules, text), text)
     if NOT_PLAIN.search(text.characters):
         for line in lines:
             for piece in line:  # PDFium gives some characters in two halves.

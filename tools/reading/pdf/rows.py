@@ -75,7 +75,7 @@ def rows_of(lines: list[Line]) -> list[Row]:
             row = rows.pop()
             row.lines.append(line)
             if _touches(row.cells[-1], first):  # PDFium starts a new line at a raised or lowered character.
-                row.cells[-1] = _joined(row.cells[-1], cells.pop(0), " ")
+                row.cells[-1] = joined(row.cells[-1], cells.pop(0), " ")
             for cell in cells:
                 _append(row.cells, cell)
         elif rows and _continues_last_cell(rows[-1], first):
@@ -118,7 +118,7 @@ def _parts(span: Span) -> list[Span]:
         else:
             groups.append([word])
     return [
-        replace(span, text=" ".join(word.text for word in group), left=group[0].left, right=group[-1].right)
+        replace(span, text=" ".join(word.text for word in group), left=group[0].left, right=group[-1].right, words=group)
         for group in groups
         if group
     ]
@@ -138,7 +138,7 @@ def _is_same_figure(before: Word, word: Word, height: float) -> bool:
 def _append(cells: list[Span], cell: Span) -> None:
     """Add a cell to its row. A currency sign, a bracket and a per cent sign stay with their figure."""
     if cells and _are_one_figure(cells[-1].text, cell.text):
-        cell = _joined(cells.pop(), cell, " ")
+        cell = joined(cells.pop(), cell, " ")
     cells.append(cell)
 
 
@@ -148,7 +148,7 @@ def _are_one_figure(first: str, second: str) -> bool:
     return bool(SUFFIX.fullmatch(second)) and second != "x" and is_figure(first)
 
 
-def _joined(first: Span, second: Span, between: str) -> Span:
+def joined(first: Span, second: Span, between: str) -> Span:
     return Span(
         first.text + between + second.text,
         min(first.left, second.left),
@@ -160,8 +160,8 @@ def _joined(first: Span, second: Span, between: str) -> Span:
 
 def stacked(upper: Span, lower: Span) -> Span:
     if upper.text.endswith(HYPHEN) or WIDE_SCRIPT.fullmatch(upper.text[-1] + lower.text[0]):
-        return _joined(upper, lower, "")
-    return _joined(upper, lower, " ")
+        return joined(upper, lower, "")
+    return joined(upper, lower, " ")
 
 
 def _is_beside(row: Row, cell: Span) -> bool:

@@ -9,6 +9,7 @@ from itertools import pairwise, product
 
 from .. import notation
 from .pieces import Piece, Pieces
+from .prescripts import take_prescripts
 
 # Distances are in sizes of the font.
 SPACE = 0.16
@@ -28,7 +29,9 @@ NOTE_MARK = re.compile(r"[^a-z]{1,12}|\W*[a-z]\W*")
 def take_scripts(pieces: Pieces) -> None:
     """Write each script into its base. The smallest go first, since a script may have scripts."""
     by_size: dict[float, Pieces] = defaultdict(list)
-    for piece in _off_the_line(pieces):
+    suspects = _off_the_line(pieces)
+    take_prescripts(suspects, pieces)
+    for piece in suspects:
         by_size[piece.size].append(piece)
     if not by_size:
         return

@@ -12,11 +12,14 @@ from ..limits import check_length
 from ..scans.lines import lines_from
 from ..scans.strips import Scans, Strip
 from .blocks import Block, blocks_of, text_of
+from .counterflow import parts_of
 from .drawing import drawing_of
 from .frames import frames_of
 from .layout import in_reading_order
 from .page import fields_of, links_of
+from .stacks import with_stacks_as_rows
 from .tables import TableFinder
+from .text_page import is_bound_on_right
 
 MAX_STAMP = 100
 """A scan may have this much text: a page number, a watermark."""
@@ -49,10 +52,11 @@ def sheets_of(document: Any, scans: Scans) -> Iterator[Sheet]:
     tables = TableFinder()
     scanned_tables = TableFinder()
     length = 0
+    unbound = _without_binding(document)
     for index in range(len(document)):
         try:
-            with closing(document[index]) as page, closing(page.get_textpage()) as text_page:
-                sheet = _sheet(page, text_page, tables)
+            with closing(unbound[index]) as page, closing(page.get_textpage()) as text_page:
+                sheet = _sheet(page, text_page, tables, _fields(document, index, page))
         except pypdfium2.PdfiumError:
             sheet = Sheet("damaged", [], [], [], 0)
         if isinstance(strips := scans.get(index + 1), list):
@@ -60,6 +64,26 @@ def sheets_of(document: Any, scans: Scans) -> Iterator[Sheet]:
         length += sum(len(block.text) for block in sheet.blocks)
         check_length(length)
         yield sheet
+
+
+def _without_binding(document: Any) -> Any:
+    """If a document is bound on the right, PDFium reverses every line. A copy of its pages has no binding."""
+    if not is_bound_on_right(document):
+        return document
+    copy = pypdfium2.PdfDocument.new()
+    try:
+        copy.import_pages(document)
+    except pypdfium2.PdfiumError:  # A page is damaged. The others' lines are put in order by their glyphs' places.
+        return document
+    return copy
+
+
+def _fields(document: Any, index: int, page: Any) -> list[str]:
+    """A copy of a page has no form."""
+    if page.pdf is document:
+        return list(dict.fromkeys(fields_of(page)))
+    with closing(document[index]) as original:
+        return _fields(document, index, original)
 
 
 def with_recognised(sheet: Sheet, strips: list[Strip], tables: TableFinder) -> Sheet:
@@ -77,14 +101,13 @@ def cleaned(text: str, mark: str = "") -> tuple[str, int]:
     return text.translate(LIGATURES).strip(), unmapped
 
 
-def _sheet(page: Any, text_page: Any, tables: TableFinder) -> Sheet:
+def _sheet(page: Any, text_page: Any, tables: TableFinder, fields: list[str]) -> Sheet:
     blocks: list[Block] = []
     strokes, covered, is_drawn = drawing_of(page)
-    for lines, rules, _ in frames_of(page, text_page, strokes):
+    for lines, rules, is_mirrored in frames_of(page, text_page, strokes):
         if blocks:
             blocks[-1].end = "\n\n"
-        blocks += blocks_of(tables.on_page(in_reading_order(lines), rules))
-    fields = list(dict.fromkeys(fields_of(page)))
+        blocks += blocks_of(parts_of(with_stacks_as_rows(in_reading_order(lines)), rules, is_mirrored, tables))
     text, unmapped = cleaned("\n".join([text_of(blocks), *fields]))
     if unmapped > max(len(text) / 2, 20):
         return Sheet("unreadable fonts", [], [], [], covered)

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from ..direction import RIGHT_TO_LEFT, runs_leftward
 from ..tables.grid import row_line
 from .columns import Column, columns_of, fits, header_of, placed
+from .grids import on_grid
 from .layout import HYPHEN, MIN_PROSE, Line, Rule, Span
 from .rows import LEADER, Row, is_figure, rows_of, stacked
 
@@ -37,13 +39,16 @@ class TableFinder:
         self._since: list[Row] = []
         """What followed the last table on earlier pages."""
 
-    def on_page(self, lines: list[Line], rules: list[Rule]) -> list[Line | Table]:
+    def on_page(self, lines: list[Line], rules: list[Rule], is_mirrored: bool = False) -> list[Line | Table]:
         rows = rows_of(lines)
         parts: list[Line | Table] = []
         done = 0
         for start, end in _runs(rows):
             header, body = _divided(rows[start:end])
             columns = columns_of([row for row in body if _is_wide(row)])
+            has_one_header = len(header) == 1 and _is_wide(header[0]) and any(map(_is_wide, body))
+            if has_one_header and (grid := on_grid(header[0], body)):
+                body, columns = grid
             if not _is_table(header, body, columns):
                 continue
             before = rows[done:start]
@@ -56,6 +61,8 @@ class TableFinder:
                 header.insert(0, before.pop())
                 names[:1] = [header[0].cells[0].text]
             cells = [names, *(placed(row, columns) for row in _with_whole_labels(body, columns))]
+            if _runs_against_page([row for row in cells if row], is_mirrored):
+                cells = [row[::-1] for row in cells]
             parts += _lines(before)
             parts.append(Table(_regrouped(header, names), [row_line(map(_tidy, row)) for row in cells if row]))
             self._columns, self._names, self._since = columns, names, []
@@ -66,6 +73,19 @@ class TableFinder:
 
 def _lines(rows: list[Row]) -> list[Line]:
     return [line for row in rows for line in row.lines]
+
+
+def _runs_against_page(rows: list[list[str]], is_mirrored: bool) -> bool:
+    """Tell an Arabic table on an English page, or the reverse, by its script and by the side that has its labels."""
+    head = "".join(rows[0])
+    if not WORD.search(head):  # It has only years.
+        head = "".join(cell for row in rows for cell in row)
+    if not (is_mirrored or RIGHT_TO_LEFT.search(head)):
+        return False
+    if any(runs_leftward(text) == is_mirrored for text in (rows[0][0], rows[0][-1], head) if WORD.search(text)):
+        return False
+    first, last = (sum(bool(WORD.search(row[side])) for row in rows[1:]) for side in (0, -1))
+    return last >= first
 
 
 def _is_break(rows: list[Row]) -> bool:

@@ -42,7 +42,7 @@ class Style(NamedTuple):
 class TextPage:
     def __init__(self, page: Any, text_page: Any) -> None:
         self.characters = _characters(text_page)
-        self.is_bound_on_right = _is_bound_on_right(page)
+        self.is_bound_on_right = is_bound_on_right(page.pdf)
         self.fonts_with_signs: set[str] = set()
         """Those of the fonts met so far that draw signs in the places of letters."""
         self._handle = text_page.raw
@@ -202,9 +202,9 @@ class TextPage:
         return self._faces[font]
 
 
-def _is_bound_on_right(page: Any) -> bool:
+def is_bound_on_right(document: Any) -> bool:
     name = ctypes.create_string_buffer(8)
-    raw.FPDF_VIEWERREF_GetName(page.pdf, b"Direction", name, len(name))
+    raw.FPDF_VIEWERREF_GetName(document, b"Direction", name, len(name))
     return name.value == b"R2L"
 
 

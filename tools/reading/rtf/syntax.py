@@ -83,8 +83,11 @@ def parse(data: bytes) -> tuple[Group, bool]:
         elif token[0] == b"}":
             to_skip = 0
             if len(groups) > 1:  # Some programs close the document too early, and go on.
-                groups.pop()
+                closed = groups.pop()
                 substitutes.pop()
+                if len(groups) > 1 and _lacks_its_end(closed) and data[place : place + 1] != b"}":
+                    groups.pop()
+                    substitutes.pop()
             elif not data[place : place + 1000].strip(b"\0\t\r\n }"):
                 return groups[0], True
         elif kind == "symbol" and token[kind] in SYMBOLS:
@@ -97,6 +100,13 @@ def parse(data: bytes) -> tuple[Group, bool]:
             _add_bytes(groups[-1], text[to_skip:])
             to_skip = max(to_skip - len(text), 0)
     return groups[0], False
+
+
+def _lacks_its_end(group: Group) -> bool:
+    """LibreOffice leaves out a closing brace after a formula of which it writes only a picture."""
+    if not group or group[0] != Word("mmath"):
+        return False
+    return bool(subgroups(group, "nonshppict")) and not subgroups(group, "moMath")
 
 
 def _bytes(token: re.Match[bytes]) -> bytes:
