@@ -32,6 +32,11 @@ TEXTS = {
     "greek": ("Τα πλοία φεύγουν από τα λιμάνια.", "πλοίο", "ΛΙΜΑΝΙ"),
     "turkish": ("İstanbul'da gemiler ışıklarla süslendi.", "gemi", "istanbul", "ışık"),
     "german": ("Die Fähren legen vor den Häusern an.", "Fähre", "Faehre", "Haus"),
+    "compounds": ("Wasserkraftwerke senken die Stromversorgungsbeiträge.", "Kraftwerk", "Beitrag"),
+    "russian nouns": ("Рынки ждут автомобили.", "рынок", "автомобиль"),
+    "hindi nasals": ("हिन्दी की योजनाएँ महँगी हैं।", "हिंदी", "योजना", "महंगी"),
+    "turkish capitals": ("KAPILAR AÇILMIŞ.", "kapı"),
+    "finnish grades": ("Helsingissä odotetaan hallituksen päätöstä.", "Helsinki", "hallitus"),
     "french": ("Les chevaux mangeaient près des bateaux.", "cheval", "manger", "bateau"),
     "spanish": ("Cantaron canciones sobre las ciudades.", "canción", "ciudad", "cantar"),
     "finnish": ("Asumme talossa kaupungin laidalla.", "talo", "talon"),
@@ -55,6 +60,13 @@ async def test_a_corpus_finds_each_text_by_other_forms_of_its_words(corpus, home
         hits = await engine.search(query, 3)
         found[query] = [hit.page.text for hit in hits[:1]]
     assert found == {query: [TEXTS[name][0]] for name, query in CASES}
+
+
+async def test_a_words_own_forms_come_before_other_words_with_one_of_its_stems(corpus, home):
+    texts = ["Der Fahrer fährt.", "Die Fähren liegen noch immer im alten Hafen."]
+    for number, text in enumerate(texts):
+        (corpus / f"{number}000.txt").write_text(text, encoding="utf-8")
+    assert [hit.page.text for hit in await Corpus(corpus, home).search("Fähre", 3)] == texts[::-1]
 
 
 def ranked(texts, query):

@@ -145,15 +145,18 @@ def _arranged(name: str, node: Node, parts: list[str]) -> str:
             return node.get("alt", "")
         case "apply":
             return f"{first or ''.join(map(_name, _children(node)[:1]))}({', '.join(parts[1:])})"
-    return notation.joined([(node.text or "").strip(), *_with_times_shown(node, parts)])
+    return notation.joined([(node.text or "").strip(), *_kept_apart(node, parts)])
 
 
-def _with_times_shown(row: Node, parts: list[str]) -> list[str]:
-    """Two numbers with only an invisible sign between them would read as one."""
+def _kept_apart(row: Node, parts: list[str]) -> list[str]:
+    """Two numbers with only an invisible sign between them would read as one, and a/(b/c) as a/b/c."""
     shown = [*parts]
     for place, sign in enumerate(_children(row)[1:-1], 1):
         if sign.text == INVISIBLE_TIMES and parts[place - 1][-1:].isdecimal() and parts[place + 1][:1].isdecimal():
             shown[place] = "⋅"
+    for place, part in enumerate(_children(row)[1:], 1):
+        if _name(part) == "mfrac" and parts[place - 1] in ("/", "÷"):
+            shown[place] = notation.grouped(parts[place])
     return shown
 
 

@@ -227,6 +227,13 @@ def accented(base: str, accent: str) -> str:
     return grouped(base) + accent
 
 
+def barred(text: str) -> str:
+    """A line above makes 0.3 a third, and x a mean. Above words it only adorns them."""
+    if text.isdecimal() or (text.isalpha() and len(text) <= 2):
+        return accented(text, "¯")
+    return text
+
+
 def rows(cells: Iterable[Iterable[str]]) -> str:
     """Write a matrix, or equations below each other, as [1, 2; 3, 4]."""
     lines = [_row([cell.strip() for cell in row]) for row in cells]

@@ -131,6 +131,13 @@ def test_what_rtf_cannot_give_is_named():
     assert page.text == "E = [formula] holds" and "cut short" in page.unread and "1 formula is not read" in page.unread
 
 
+@pytest.mark.parametrize("brace", ["", "}"], ids=["as LibreOffice writes it", "whole"])
+def test_rtf_with_pictured_formulas_is_not_cut_short(brace):
+    formula = r"{\strike {\mmath {\*\shppict{\pict 00}}{\nonshppict{\pict 00}}}" + brace
+    page = read(r"{\rtf1 " + (formula + "{ kept }") * 300 + "}")
+    assert "cut short" not in page.unread and page.text.count(" kept") == 300 and "kept~~" not in page.text
+
+
 def test_an_equation_that_rtf_holds_only_as_a_picture_is_named():
     page = read(r"{\rtf1 So {\mmath {\*\shppict{\pict 00}}} holds}")
     assert (page.text, page.unread) == ("So [formula] holds", "1 formula is not read, and marked [formula]")
@@ -143,6 +150,15 @@ def test_a_part_of_an_opendocument_cell_is_struck_by_the_lines_type_alone():
     )
     cell = '<table:table-cell><text:p><text:span text:style-name="T">30</text:span>45</text:p></table:table-cell>'
     assert "~~30~~ 45" in read(sheet(f"<table:table-row>{cell}</table:table-row>", style)).text
+
+
+def test_a_bar_over_an_opendocument_decimal_is_kept():
+    style = (
+        '<style:style style:name="T" style:family="text">'
+        '<style:text-properties style:text-overline-style="solid"/></style:style>'
+    )
+    cell = '<table:table-cell><text:p>0.<text:span text:style-name="T">3</text:span></text:p></table:table-cell>'
+    assert "0.3\u0304" in read(sheet(f"<table:table-row>{cell}</table:table-row>", style)).text
 
 
 def test_an_opendocument_text_inherits_styles_and_has_notes_and_numbers():

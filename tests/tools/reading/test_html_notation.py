@@ -38,6 +38,11 @@ def named(value):
         (f"{POWER}<math><mn>5</mn></math>", "10^6 5"),
         ("4<span role=superscript>2</span> and 10<span style='mso-text-raise:4pt'>9</span>", "4^2 and 10^9"),
         ("<math><mn>2</mn><mo>&#x2062;</mo><mn>3</mn><mo>&#x2062;</mo><mi>x</mi></math>", "2⋅3x"),
+        ("10<i style='transform:translateY(-.4em)'>8</i> CO<i style='translate:0 3px'>2</i>", "10^8 CO₂"),
+        ("$19<i style='position:absolute;top:-.4em;font-size:60%'>99</i>", "$19^99"),
+        ("Go<i style='position:absolute;top:50%;transform:translateY(-50%)'>ing</i>", "Going"),
+        ("<svg><text>10<tspan baseline-shift=super>6</tspan></text></svg>", "10^6"),
+        ("<math><mi>a</mi><mo>/</mo><mfrac><mi>b</mi><mi>c</mi></mfrac></math>", "a/(b/c)"),
         ("<sub>Small print</sub>", "Small print"),
         ("1<sup>3</sup>&frasl;<sub>4</sub> or <sup>1</sup>/<sub>2</sub>", "1 3/4 or 1/2"),
         ("1<small>3/4</small>", "1 3/4"),
@@ -153,6 +158,44 @@ def test_struck_text_is_kept_and_marked(body, expected):
     style = """.was, .sale > i, .on-hover:hover { text-decoration-line: line-through } .not { text-decoration: none }
     @media print { .on-paper { text-decoration: line-through } }"""
     assert read(body, style).text == expected
+
+
+@pytest.mark.parametrize(
+    ("selector", "expected"),
+    [
+        ("[data-was]", "~~30~~ 45 60"),
+        ("i[data-was='a, b' i]", "~~30~~ 45 60"),
+        ("p i:not(.new, [data-was])", "30 45 ~~60~~"),
+        ("p > :last-child", "30 45 ~~60~~"),
+        ("div > i, p p i, i:hover, i:unknown, i[", "30 45 60"),
+        ("[data-was] + i", "30 ~~45~~ 60"),
+        ("div[data-sale] .new ~ i", "30 45 ~~60~~"),
+        ("i:nth-child(2)", "30 ~~45~~ 60"),
+    ],
+)
+def test_selectors_that_strike_text_out(selector, expected):
+    body = "<div data-sale><p><i data-was='a, b'>30</i> <i class=new>45</i> <i>60</i></div>"
+    assert read(body, selector + " { text-decoration: line-through }").text == expected
+
+
+def test_a_variable_may_strike_text_out():
+    style = ":root { --was: line-through; --old: var(--was); --a: var(--a) var(--a) } i { text-decoration: var(--old) }"
+    body = "<i>30</i> <b style='text-decoration:var(--a)'>45</b> <b style='text-decoration:var(--b, line-through)'>60"
+    assert read(body, style).text == "~~30~~ 45 ~~60~~"
+
+
+def test_a_selector_takes_no_exponential_time_in_a_deep_page():
+    style = f"p {'div ' * 20}[id], :is(p {'div ' * 20}[id]) {{ text-decoration: line-through }}"
+    assert read("<div>" * 300 + "<i id=a>30</i>", style).text == "30"
+
+
+def test_the_words_in_a_drawing_are_read_apart():
+    drawing = (
+        "<svg><title>Chart</title><desc>Made with a tool</desc><defs><text>unused</text></defs><path d=M0 />"
+        "<g><text>2023</text><text><tspan x=0 dy=1>45</tspan><tspan x=0 dy=1>ships</tspan></text></g>"
+        "<g display=none><text>99</text></g><foreignObject><b>Kiel</b></foreignObject></svg>"
+    )
+    assert read(f"<p>Calls:{drawing}").text == "Calls: 2023 45 ships Kiel"
 
 
 def test_a_struck_sentence_is_still_marked_when_it_is_quoted_alone():

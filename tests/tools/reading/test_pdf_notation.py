@@ -23,6 +23,8 @@ MATRIX = (
     "<mtr><mtd><mn>3</mn></mtd><mtd><mn>4</mn></mtd></mtr></mtable>"
 )
 COLUMN = "新港口於一九八七年啟用，每月接待三百五十艘船。"
+ENGLISH = "This sentence is here so that most of the letters on the page are Latin ones. " * 3
+BAR = "<span style='text-decoration: overline'>{}</span>".format
 # A web page, and the text of the PDF that Chromium prints of it.
 PRINTED = {
     "scripts": (
@@ -65,6 +67,38 @@ PRINTED = {
         "<tr><td>عمان<td>-4.5<td>2022<tr><td>مسقط<td>9<td>2020</table>",
         "| المدينة | السكان | السنة | دبي | 3,300 | 2021 | عمان | -4.5 | 2022 | مسقط | 9 | 2020",
     ),
+    "table from the right on an english page": (
+        f"<p>{ENGLISH}<table dir=rtl cellpadding=6><tr><th><th>2022<th>2023<tr><td>הכנסות<td>1,200<td>1,350"
+        "<tr><td>רווח נקי<td>45<td>70</table>",
+        f"{ENGLISH}| | 2022 | 2023 | הכנסות | 1,200 | 1,350 | רווח נקי | 45 | 70",
+    ),
+    "the same with cells of two lines": (
+        f"<p>{ENGLISH}<table dir=rtl border=1><tr><th>المدينة<th>عدد<br>السكان<th>السنة"
+        "<tr><td>مدينة<br>دبي<td>3,300<td>2021<tr><td>عمان<td>45<td>2022</table>",
+        f"{ENGLISH}| المدينة | عدد السكان | السنة | مدينة دبي | 3,300 | 2021 | عمان | 45 | 2022",
+    ),
+    "glossary": (
+        f"<p>{ENGLISH}<table border=1><tr><th>Word<th>عربي<tr><td>book<td>كتاب<tr><td>door<td>باب</table>",
+        f"{ENGLISH}| Word | عربي | book | كتاب | door | باب",
+    ),
+    "english table on a hebrew page": (
+        f"<p dir=rtl>{DAYS}<table border=1><tr><th>Port<th>Ships<th>Tons{PORTS}",
+        f"{DAYS} | Port | Ships | Tons {PORT_ROWS}",
+    ),
+    "ruby": (
+        "私は<ruby>東京<rt>とうきょう</rt></ruby>で<ruby>承<rt>うけたまわ</rt></ruby>る。<p>我爱<ruby>装<rt>zhuāng</rt></ruby>修。",
+        "私は東京で承る。 我爱装修。 とうきょう うけたまわ zhuāng",
+    ),
+    "bars": (
+        f"So 1.2{BAR(34)}, {BAR('AB')}, {BAR('fancy')} and √{BAR('x+1')}+2.<p><u>12.50</u><br>14.25",
+        "So 1.23\u03044\u0304, (AB)\u0304, fancy and √(x+1)+2. 12.50 14.25",
+    ),
+    "watermark": (
+        "<div style='position: absolute; top: 20px; left: 0; rotate: -45deg'>Confidential</div>"
+        f"<table cellpadding=8 style='position: relative'><tr><th>Port<th>Ships<th>Tons{PORTS}",
+        f"Confidential | Port | Ships | Tons {PORT_ROWS}",
+    ),
+    "mirrored": ("<p style='scale: -1 1; width: 20em'>Mirrored text 123", "Mirrored text 123"),
     "columns from the right": (f"<div dir=rtl style='columns: 2; text-align: justify'>{DAYS}", DAYS),
     "turned headers": (
         "<table border=1><tr><th>Port<th style='writing-mode: vertical-rl; rotate: 180deg'>Ships a day"
@@ -92,6 +126,8 @@ TYPESET = {
     "$ M = mat(1, 2; 3, 4) $": "M = [1, 2; 3, 4]",
     '$ f = cases(1 "if" x > 0, 0 "else") $': "f = [1 if x > 0; 0 else]",
     "So $hat(y)$ and $arrow(v)$ and $dot(x)$ at $90^compose$ end.": "So ŷ and v\u20d7 and ẋ at 90° end.",
+    "Of $attach(U, tl: 235, bl: 92)$ and $a_1^2 B$ here.": "Of ₉₂^235 U and a₁^2 B here.",
+    "So $0.overline(36)$ and $overline(x + y)$ here.": "So 0.3\u03046\u0304 and (x + y)\u0304 here.",
     "$ 22/7 $": "22/7",
     "So $2 1/2$ and $binom(n, k)$ and $overline(y)$ here.": "So 2 1/2 and (n choose k) and ȳ here.",
 }

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser
 
-from ..notation import Shift, accented, grouped
+from ..notation import Shift, barred, grouped
 from ..overrides import as_forced
 from ..symbols import as_drawn, is_symbol_font
 from .phrases import marked_text
@@ -190,14 +190,14 @@ def _shift(element: Element, style: dict[str, str]) -> Shift:
 
 
 def _draw_bar(element: Element) -> None:
-    """A line above makes 0.3 a third, x a mean, and shows how far a root reaches. Above words it only adorns them."""
+    """After a root sign, it shows how far the root reaches."""
     if element.tag in BLOCKS or element.chars > MAX_MOVED_CHARS:
         return
     text = marked_text(element)
     if _character_before(element) in ("√", "∛", "∜"):
         element.children = [grouped(text)]
-    elif text.isdecimal() or (text.isalpha() and len(text) <= 2):
-        element.children = [accented(text, "¯")]
+    elif barred(text) != text:
+        element.children = [barred(text)]
 
 
 def _character_before(element: Element) -> str:

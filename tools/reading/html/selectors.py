@@ -49,6 +49,8 @@ def _parse(selector: str) -> Selector | None:
     # A script takes the class no-js off the root as the page loads.
     if len(selector) > MAX_SELECTOR_CHARS or NOT_FOLLOWED.search(selector) or ".no-js" in selector:
         return None
+    if STEP.sub("", selector).strip():
+        return None
     steps = []
     specificity = 0
     for combinator, step in STEP.findall(selector):

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from ..notation import Run, Shift
+from ..notation import Run, Shift, barred
 from ..office.package import Element, children, tag
 from ..office.runs import MIN_BASELINE_PERCENT, shift_by
 from ..symbols import as_drawn
@@ -16,7 +16,7 @@ STRIKES = ("text-line-through-style", "text-line-through-type")
 """In a part of a cell, LibreOffice may give only the second."""
 KEPT = {
     *STRIKES,
-    *("text-position", "display", "font-name", "font-family", "visibility", "data-style-name"),
+    *("text-position", "text-overline-style", "display", "font-name", "font-family", "visibility", "data-style-name"),
 }
 
 
@@ -30,10 +30,13 @@ class Look(NamedTuple):
     is_struck: bool = False
     is_hidden: bool = False
     font: str = ""
+    has_bar: bool = False
 
     def runs(self, text: str | None) -> list[Run]:
         if not text or self.is_hidden:
             return []
+        if self.has_bar:
+            text = barred(text)
         return [Run(as_drawn(text, self.font), self.shift, self.is_struck)]
 
 
@@ -96,6 +99,8 @@ class Styles:
             look = look._replace(shift=_shift(given["text-position"]))
         if strikes := [given[name] for name in STRIKES if name in given]:
             look = look._replace(is_struck="none" not in strikes)
+        if "text-overline-style" in given:
+            look = look._replace(has_bar=given["text-overline-style"] != "none")
         if "display" in given:
             look = look._replace(is_hidden=given["display"] == "none")
         return look

@@ -1,7 +1,8 @@
-"""A bar over a part of a word: the period of a decimal, or what a typed root sign covers."""
+"""A bar over a part of a word: a letter, the period of a decimal, or what a typed root sign covers."""
 
 import re
 
+from ....core.text import well_formed
 from .. import notation
 from .layout import Rule
 from .pieces import Baselines, Piece, Pieces
@@ -12,13 +13,13 @@ LOWEST = 0.55
 HIGHEST = 1.15
 MAX_LENGTH = 150
 MAX_NEIGHBOURS = 60
-MAY_HAVE_BAR = re.compile(r"\d[.,]\d|[√∛∜].")
+BAR = notation.ACCENTS["¯"]
 BEFORE_PERIOD = re.compile(r"\d[.,][\d\u0304]*$")
 
 
 def with_bars(lines: list[Pieces], rules: list[Rule], page: TextPage) -> list[Pieces]:
     short = [rule for rule in rules if rule.right - rule.left < MAX_LENGTH and not rule.is_pale]
-    if not short or not MAY_HAVE_BAR.search(page.characters):
+    if not short:
         return lines
     baselines = Baselines(lines)
     parted: dict[Piece, Pieces] = {}
@@ -28,9 +29,9 @@ def with_bars(lines: list[Pieces], rules: list[Rule], page: TextPage) -> list[Pi
         near = [each for each in near if rule.left - 3 * each.size < each.right and each.left < rule.right]
         below = [each for each in near if LOWEST < (rule.level - each.baseline) / each.size < HIGHEST]
         below.sort(key=lambda each: each.left)
-        if len(near) > MAX_NEIGHBOURS or not MAY_HAVE_BAR.search("".join(each.text for each in below)):
+        if len(near) > MAX_NEIGHBOURS or not any(_is_cut(each, rule) for each in below):
             continue
-        if not _begins_within_word(rule, below) or any(_is_underlined(each, rule) for each in near):
+        if any(_is_underlined(each, rule) for each in near):
             continue
         chars = {piece: parted.get(piece) or list(page.characters_of(piece)) for piece in below}
         if _mark(rule, [char for own in chars.values() for char in own]):
@@ -40,9 +41,11 @@ def with_bars(lines: list[Pieces], rules: list[Rule], page: TextPage) -> list[Pi
     return [[char for piece in line for char in parted.get(piece, [piece])] for line in lines]
 
 
-def _begins_within_word(rule: Rule, below: Pieces) -> bool:
-    """A root sign that stands by itself is part of a typeset formula, which is read later."""
-    return any(each.left < rule.left - 0.3 * each.size < each.right and each.text != "√" for each in below)
+def _is_cut(piece: Piece, rule: Rule) -> bool:
+    """Tell whether the bar begins or ends within the word. One over whole words is left to the reader of formulas."""
+    slack = 0.15 * piece.size + rule.thickness / 2
+    ends = (rule.left - slack, rule.right + slack)
+    return piece.text != "√" and any(piece.left < end < piece.right for end in ends)
 
 
 def _is_underlined(piece: Piece, rule: Rule) -> bool:
@@ -58,15 +61,34 @@ def _mark(rule: Rule, chars: Pieces) -> bool:
     if max(abs(first.left - rule.left), abs(last.right - rule.right)) > 0.2 * first.size + rule.thickness / 2:
         return False
     before = "".join(char.text for char in chars if char.middle <= rule.left)
-    text = "".join(char.text for char in covered)
+    text = _text(covered)
     if before.endswith(("√", "∛", "∜")):
-        if notation.grouped(text) != text:
-            first.text = "(" + first.text
-            last.text += ")"
+        _bracket(covered)
+        return True
+    if text.isalpha() and len(text) <= 2 and rule.level - first.baseline < first.size:
+        if any(_goes_on(char, first, last) for char in chars if char not in covered):
+            return False  # It is a piece of a table's rule.
+        _bracket(covered)
+        last.text += BAR
         return True
     after = "".join(char.text for char in chars if char.middle >= rule.right)
     if not (text.isdecimal() and BEFORE_PERIOD.search(before)) or after[:1].isdecimal():
         return False
     for char in covered:
-        char.text = notation.accented(char.text, "¯")
+        char.text += BAR
     return True
+
+
+def _goes_on(char: Piece, first: Piece, last: Piece) -> bool:
+    return char.text.isalpha() and max(first.left - char.right, char.left - last.right) < 0.1 * char.size
+
+
+def _text(chars: Pieces) -> str:
+    return well_formed("".join(char.text for char in chars))
+
+
+def _bracket(chars: Pieces) -> None:
+    text = _text(chars)
+    if notation.grouped(text) != text:
+        chars[0].text = "(" + chars[0].text
+        chars[-1].text += ")"

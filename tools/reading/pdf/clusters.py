@@ -21,6 +21,7 @@ from .text_page import TextPage
 
 CLUSTERING_SCRIPT = re.compile("[\u0591-\u05c7\u064b-\u065f\u0900-\u109f\u1780-\u17ff]")
 MAX_CLUSTER_BYTES = 32
+MAX_LETTERS_BACK = 100
 MAX_SIGN_SIZE = 0.3
 SPACE = 0.2
 """In sizes of the font. A cluster is measured by its ink, so it never quite touches its neighbours."""
@@ -37,13 +38,56 @@ def with_whole_clusters(lines: list[Pieces], page: Any, text: TextPage) -> list[
     if not CLUSTERING_SCRIPT.search(text.characters) or not (clusters := _clusters_by_object(page)):
         return lines
     seen: set[Cluster] = set()
-    mended = []
+    mended: list[Pieces] = []
     for line in lines:
         if not CLUSTERING_SCRIPT.search("".join(piece.text for piece in line)):
             mended.append(line)
-        elif glyphs := _glyphs(line, text, clusters, seen):
-            mended.append(glyphs)
+            continue
+        syllables: Pieces = []
+        for glyph in _glyphs(line, text, clusters, seen):
+            earlier = syllables
+            if mended and not syllables:  # PDFium may break a line at a vowel sign.
+                earlier = mended[-1]
+            if letter := _letter_of(glyph, earlier):
+                _add_to(letter, glyph)
+                continue
+            if syllables and glyph.text.isascii() and glyph.left - syllables[-1].right > SPACE * glyph.size:
+                glyph.is_spaced = True
+            syllables.append(glyph)
+        if syllables:
+            mended.append(syllables)
     return mended
+
+
+def _letter_of(glyph: Piece, earlier: Pieces) -> Piece | None:
+    """LibreOffice may draw a Thai tone mark some letters late, so its place tells whose it is."""
+    if not earlier or not _may_belong(earlier[-1], glyph):
+        return None
+    last = earlier[-1]
+    if unicodedata.category(glyph.text[0]) == "Mn" and glyph.middle < last.left:
+        below = [each for each in earlier[-MAX_LETTERS_BACK:] if each.left < glyph.middle]
+        return max(below, key=lambda each: each.left, default=None)
+    if unicodedata.category(glyph.text[0]).startswith("M"):
+        is_part = last.left - glyph.size < glyph.left < last.right + SPACE * glyph.size
+    else:
+        is_part = (last.left, last.right) == (glyph.left, glyph.right)
+    if is_part:
+        return last
+    return None
+
+
+def _may_belong(before: Piece, glyph: Piece) -> bool:
+    """A sign must stay with its letter when a line is sorted by place. Leftward lines have their own way for that."""
+    if not CLUSTERING_SCRIPT.match(glyph.text) or RIGHT_TO_LEFT.match(glyph.text):
+        return False
+    return abs(before.baseline - glyph.baseline) < 0.7 * glyph.size
+
+
+def _add_to(letter: Piece, glyph: Piece) -> None:
+    letter.text += glyph.text
+    letter.is_glyph = True
+    if any(unicodedata.category(char) != "Mn" for char in glyph.text):
+        letter.right = max(letter.right, glyph.right)
 
 
 def as_far_as_drawn(text: str, extent: float) -> str:
@@ -96,9 +140,24 @@ def _clusters_by_object(page: Any) -> dict[bytes, Cluster]:
                 texts[bytes(mark)] = stated
                 members[bytes(mark)].append(item)
     clusters: dict[bytes, Cluster] = {}
+    earlier: list[Any] = []
     for mark, items in members.items():
-        clusters |= dict.fromkeys(map(bytes, items), _cluster(texts[mark], items))
+        cluster = _cluster(texts[mark], items)
+        if earlier and _is_drawn_by(before := clusters[bytes(earlier[0])], cluster):
+            cluster = before._replace(text=before.text + cluster.text)
+            items += earlier
+        clusters |= dict.fromkeys(map(bytes, items), cluster)
+        earlier = items
     return clusters
+
+
+def _is_drawn_by(before: Cluster, sign: Cluster) -> bool:
+    """A font may draw a sign as a part of the glyph before it. PDFium drops the blank glyph that stands for it."""
+    if sign.box.right > sign.box.left or any(unicodedata.category(char) != "Mn" for char in sign.text):
+        return False
+    height = before.box.top - before.box.bottom
+    is_near = abs(sign.origin.left - before.box.right) < height and abs(sign.origin.top - before.origin.top) < height
+    return is_near and len(before.text) < MAX_CLUSTER_BYTES
 
 
 def _actual_text(mark: Any) -> str:

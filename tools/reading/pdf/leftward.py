@@ -62,11 +62,20 @@ def _whole_lines(lines: Iterator[Pieces]) -> list[Pieces]:
     """PDFium may break a line at a vowel sign."""
     whole: list[Pieces] = []
     for line in lines:
-        if whole and abs(whole[-1][0].baseline - line[0].baseline) < 0.7 * line[0].size:
+        if whole and _is_same_line(whole[-1], line):
             whole[-1] += line
         else:
             whole.append(line)
     return whole
+
+
+def _is_same_line(line: Pieces, following: Pieces) -> bool:
+    """A cell of one line stands half a line off both lines of its neighbour, which must not mingle."""
+    first, piece = line[0], following[0]
+    reach = 0.7
+    if first.size == piece.size and first.text[0].isalnum() and piece.text[0].isalnum():
+        reach = 0.3
+    return abs(first.baseline - piece.baseline) < reach * piece.size
 
 
 def _sorted(line: Pieces, page: TextPage) -> Pieces:

@@ -118,7 +118,9 @@ def _parts(span: Span) -> list[Span]:
         else:
             groups.append([word])
     return [
-        replace(span, text=" ".join(word.text for word in group), left=group[0].left, right=group[-1].right, words=group)
+        replace(
+            span, text=" ".join(word.text for word in group), left=group[0].left, right=group[-1].right, words=group
+        )
         for group in groups
         if group
     ]

@@ -22,6 +22,8 @@ CHARACTER = re.compile("[\ud800-\udbff][\udc00-\udfff]|[\udc00-\udfff][\ud800-\u
 PLAIN_WORD = re.compile(r"[(“]?[A-Z]?[a-z]+(?:[-’'][A-Z]?[a-z]+)*[,.:;)”]*|[A-Z]+[,.:]?|\$?\d+(?:[,.]\d+)*|[$—•%]")
 """Such a word is taken to have no script if it begins and ends at one height."""
 DIGIT = re.compile("[0-9]")
+NUMBER_BEFORE_LETTER = re.compile(r"[-−]?[0-9][0-9.,]*+%?(?=[A-Za-zÀ-ɏ])")
+MIN_CELL_GAP = 0.15
 AFTER_SLASH = re.compile(r"[0-9][/⁄][0-9]*$")
 SUBSET_TAG = re.compile(r"^[A-Z]{6}\+")
 MAX_FONT_NAME = 128
@@ -119,6 +121,8 @@ class TextPage:
 
     def _parts(self, start: int, end: int) -> Pieces:
         style = self._style(start)
+        if (number := NUMBER_BEFORE_LETTER.match(self.characters, start, end)) and self._is_apart(number.end(), style):
+            return self._parts(start, number.end()) + self._parts(number.end(), end)
         if style.is_slanted:
             return [self._piece(start, end, style, True)]
         if self._style(end - 1) is style and not DIGIT.search(self.characters, start + 1, end):
@@ -128,6 +132,14 @@ class TextPage:
             first, *others = indexes
             parts.append(self._piece(first, first + len(others) + 1, style, first == start))
         return parts
+
+    def _is_apart(self, index: int, style: Style) -> bool:
+        """In a printed sheet, a number ends so near to the next cell's word that PDFium may find no space."""
+        following = self._style(index)
+        if following is style or following != style or style.is_slanted:
+            return False
+        before, after = (self._piece(place, place + 1, style, False) for place in (index - 1, index))
+        return after.left - before.right > MIN_CELL_GAP * style.size
 
     def _piece(self, start: int, end: int, style: Style, is_spaced: bool) -> Piece:
         box = self._box
