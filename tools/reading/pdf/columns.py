@@ -31,7 +31,7 @@ def columns_of(rows: list[Row]) -> list[Column]:
 
 
 def _under(cell: Span, columns: list[Column]) -> list[int]:
-    return [place for place, column in enumerate(columns) if column.distance(cell) < 0]
+    return [place for place, column in enumerate(columns) if column.left < cell.right and cell.left < column.right]
 
 
 def _nearest(cell: Span, columns: list[Column]) -> int:

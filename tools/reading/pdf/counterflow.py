@@ -14,7 +14,7 @@ MIN_PROSE_CHARS = 40
 
 
 def parts_of(lines: list[Line], rules: list[Rule], is_mirrored: bool, tables: TableFinder) -> list[Line | Table]:
-    if not RIGHT_TO_LEFT.search(_text(lines)):
+    if not any(RIGHT_TO_LEFT.search(span.text) for line in lines for span in line if not span.text.isascii()):
         return tables.on_page(lines, rules, is_mirrored)
     parts: list[Line | Table] = []
     waiting: list[Line] = []

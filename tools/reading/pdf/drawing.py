@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Iterator
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from pypdfium2 import PdfMatrix, raw
@@ -46,7 +47,7 @@ def drawing_of(page: Any) -> Drawing:
     strokes: list[Stroke] = []
     covered = 0.0
     paths = 0
-    items = (raw.FPDFPage_GetObject(handle, index) for index in range(raw.FPDFPage_CountObjects(handle)))
+    items = map(raw.FPDFPage_GetObject, repeat(handle), range(raw.FPDFPage_CountObjects(handle)))
     for kind, box, item in _shapes(items, MAX_FORM_DEPTH):
         width, height = box.right - box.left, box.top - box.bottom
         if kind == raw.FPDF_PAGEOBJ_IMAGE:

@@ -15,7 +15,7 @@ READING = re.compile("[\u3041-\u30ff\u3105-\u312fˊˇˋ˙]+|[A-Z]?[a-zà-ǜɑɡ\
 
 def with_ruby_apart(lines: list[Pieces], page: TextPage) -> list[Pieces]:
     """Close the gaps below the readings, and put these after the page's text, where they cut no sentence."""
-    if not CHINESE.search(page.characters):
+    if page.characters.isascii() or not CHINESE.search(page.characters):
         return lines
     baselines = Baselines(lines)
     small = [each for line in lines for each in line if each.size < 0.65 * baselines.largest]

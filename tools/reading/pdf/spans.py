@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from itertools import groupby, pairwise
+from operator import attrgetter
 
 from ..notation import STRIKE, struck, with_fractions, with_numbers_apart
 from ..symbols import with_signs_joined
@@ -12,6 +13,7 @@ from .pieces import Piece, Pieces
 from .scripts import space_between
 
 PLAIN_WORD = re.compile(r"[A-Z]?[a-z]{2}")
+IS_STRUCK = attrgetter("is_struck")
 LETTER = re.compile(r"[^\W\d_]")
 STRUCK = re.compile(f"{STRIKE}.+?{STRIKE}")
 
@@ -40,7 +42,7 @@ def _is_far(before: Piece, piece: Piece) -> bool:
 
 def _span(pieces: Pieces) -> Span:
     first = pieces[0]
-    has_strikes = any(piece.is_struck for piece in pieces)
+    has_strikes = any(map(IS_STRUCK, pieces))
     if has_strikes:
         _mark_strikes(pieces)
     words = [Word(first.text, first.left, first.right)]

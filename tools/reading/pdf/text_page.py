@@ -52,6 +52,7 @@ class TextPage:
         self._upright_styles: dict[tuple[bytes, float, float], Style] = {}
         self._faces: dict[bytes, tuple[str, int]] = {}
         self._box = raw.FS_RECTF()
+        self._box_pointer = ctypes.pointer(self._box)
         self._matrix = raw.FS_MATRIX()
         self._edges = [ctypes.c_double() for _ in range(4)]
         self._origin = ctypes.c_double(), ctypes.c_double()
@@ -102,9 +103,10 @@ class TextPage:
             return None
         start, end = word.span()
         box = self._box
-        raw.FPDFText_GetLooseCharBox(self._handle, start, box)
+        raw.FPDFText_GetLooseCharBox(self._handle, start, self._box_pointer)
         left, bottom, top = box.left, box.bottom, box.top
-        raw.FPDFText_GetLooseCharBox(self._handle, end - 1, box)
+        if end > start + 1:
+            raw.FPDFText_GetLooseCharBox(self._handle, end - 1, self._box_pointer)
         if box.bottom != bottom or box.top != top or box.left < left:
             return None
         # One font at one height has one style. Browsers make an object of each letter, too many to ask about.
