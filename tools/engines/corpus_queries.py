@@ -56,6 +56,8 @@ class Queries:
         stems = self._held_stems(text)
         # One stem stands for a word's other forms, but not if it is rarer than the word, which it would outweigh.
         wider = [own[-1] for word, own in stems.items() if self._count(own[-1]) > self._count(word)]
+        if len(_phrases(text)) == 1:  # All of a lone word's stems, below, tell its forms from other words better.
+            wider = []
         matches = self._best([*dict.fromkeys(_phrases(text) + wider)], limit)
         if stems and len(matches) < limit:
             matches += _below(matches, self._best([*dict.fromkeys(chain.from_iterable(stems.values()))], limit))

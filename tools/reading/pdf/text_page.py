@@ -22,6 +22,8 @@ CHARACTER = re.compile("[\ud800-\udbff][\udc00-\udfff]|[\udc00-\udfff][\ud800-\u
 PLAIN_WORD = re.compile(r"[(“]?[A-Z]?[a-z]+(?:[-’'][A-Z]?[a-z]+)*[,.:;)”]*|[A-Z]+[,.:]?|\$?\d+(?:[,.]\d+)*|[$—•%]")
 """Such a word is taken to have no script if it begins and ends at one height."""
 DIGIT = re.compile("[0-9]")
+NUMBER_BEFORE_LETTER = re.compile(r"[-−]?[0-9][0-9.,]*+%?(?=[A-Za-zÀ-ɏ])")
+MIN_CELL_GAP = 0.15
 AFTER_SLASH = re.compile(r"[0-9][/⁄][0-9]*$")
 SUBSET_TAG = re.compile(r"^[A-Z]{6}\+")
 MAX_FONT_NAME = 128
@@ -42,7 +44,7 @@ class Style(NamedTuple):
 class TextPage:
     def __init__(self, page: Any, text_page: Any) -> None:
         self.characters = _characters(text_page)
-        self.is_bound_on_right = _is_bound_on_right(page)
+        self.is_bound_on_right = is_bound_on_right(page.pdf)
         self.fonts_with_signs: set[str] = set()
         """Those of the fonts met so far that draw signs in the places of letters."""
         self._handle = text_page.raw
@@ -50,6 +52,7 @@ class TextPage:
         self._upright_styles: dict[tuple[bytes, float, float], Style] = {}
         self._faces: dict[bytes, tuple[str, int]] = {}
         self._box = raw.FS_RECTF()
+        self._box_pointer = ctypes.pointer(self._box)
         self._matrix = raw.FS_MATRIX()
         self._edges = [ctypes.c_double() for _ in range(4)]
         self._origin = ctypes.c_double(), ctypes.c_double()
@@ -100,9 +103,10 @@ class TextPage:
             return None
         start, end = word.span()
         box = self._box
-        raw.FPDFText_GetLooseCharBox(self._handle, start, box)
+        raw.FPDFText_GetLooseCharBox(self._handle, start, self._box_pointer)
         left, bottom, top = box.left, box.bottom, box.top
-        raw.FPDFText_GetLooseCharBox(self._handle, end - 1, box)
+        if end > start + 1:
+            raw.FPDFText_GetLooseCharBox(self._handle, end - 1, self._box_pointer)
         if box.bottom != bottom or box.top != top or box.left < left:
             return None
         # One font at one height has one style. Browsers make an object of each letter, too many to ask about.
@@ -119,6 +123,8 @@ class TextPage:
 
     def _parts(self, start: int, end: int) -> Pieces:
         style = self._style(start)
+        if (number := NUMBER_BEFORE_LETTER.match(self.characters, start, end)) and self._is_apart(number.end(), style):
+            return self._parts(start, number.end()) + self._parts(number.end(), end)
         if style.is_slanted:
             return [self._piece(start, end, style, True)]
         if self._style(end - 1) is style and not DIGIT.search(self.characters, start + 1, end):
@@ -128,6 +134,14 @@ class TextPage:
             first, *others = indexes
             parts.append(self._piece(first, first + len(others) + 1, style, first == start))
         return parts
+
+    def _is_apart(self, index: int, style: Style) -> bool:
+        """In a printed sheet, a number ends so near to the next cell's word that PDFium may find no space."""
+        following = self._style(index)
+        if following is style or following != style or style.is_slanted:
+            return False
+        before, after = (self._piece(place, place + 1, style, False) for place in (index - 1, index))
+        return after.left - before.right > MIN_CELL_GAP * style.size
 
     def _piece(self, start: int, end: int, style: Style, is_spaced: bool) -> Piece:
         box = self._box
@@ -202,9 +216,9 @@ class TextPage:
         return self._faces[font]
 
 
-def _is_bound_on_right(page: Any) -> bool:
+def is_bound_on_right(document: Any) -> bool:
     name = ctypes.create_string_buffer(8)
-    raw.FPDF_VIEWERREF_GetName(page.pdf, b"Direction", name, len(name))
+    raw.FPDF_VIEWERREF_GetName(document, b"Direction", name, len(name))
     return name.value == b"R2L"
 
 
