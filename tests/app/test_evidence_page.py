@@ -205,7 +205,7 @@ def test_a_mark_with_several_quotes_says_so_and_leads_through_them(serve, visit,
     facts = ["The Kestrel light was first lit in 1874.", "The Kestrel tower is 41 metres tall."]
     web.pages = {"/light": page("Kestrel", f"<p>{facts[0]}</p><h2>Tower</h2><p>{facts[1]}</p>")}
     server = serve()
-    text = "Answer: 1874\nThe Kestrel light was first lit in 1874 and its tower is 41 metres tall {1874}{41}."
+    text = "Answer: 1874\nThe Kestrel light was first lit in 1874 and its tower is 41 metres tall {first}{metres}."
     tab = visit(server, answered(server, model, search("Kestrel"), cited(text)))
     marks(tab).click()
     for place in (0, 1, 0):
