@@ -43,6 +43,7 @@ ARABIC_AND = re.compile("^[وف](?=[بك]?ال|لل)")
 RUSSIAN_ENDING = re.compile("(?<=...)(?:[ое]([кц])|[аеийоыьюя])$")
 FINNISH_GRADES = (("ng", "nk"), ("ks", "s"))
 TURKISH_LETTER = re.compile("[İıŞşĞğ]")
+GERMAN = re.compile(r"[äöüß]|\b(?:[Dd](?:er|ie|as|en|em)|[Ee]ine?|und|ist|von|mit)\b")
 GERMAN_NOUN = re.compile(r"\b[A-ZÄÖÜ][a-zäöüß]{7,39}\b")
 MIN_COMPOUND_PART = 4
 # A lone Chinese character is a word of Japanese, between its particles.
@@ -66,7 +67,8 @@ def stems(text: str, is_in_english_page: bool) -> list[str]:
     ends: list[str] = []
     if not is_in_english_page:
         words = _words(text)
-        ends = [*chain.from_iterable(map(_compound_ends, GERMAN_NOUN.findall(text)))]
+        if GERMAN.search(text):  # A table in English has long words with capitals too.
+            ends = [*chain.from_iterable(map(_compound_ends, GERMAN_NOUN.findall(text)))]
     elif text.isascii():
         return []
     else:

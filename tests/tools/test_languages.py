@@ -86,6 +86,10 @@ def test_the_form_that_was_asked_for_comes_first():
     assert ranked(texts, "Fähre") == texts[::-1]
 
 
+def test_an_english_table_has_no_compounds():
+    assert not set(stems_by_term("port")["port"]) & set(stems("| Transport | 45", False))
+
+
 def test_english_is_not_stemmed_as_another_language():
     texts = ["The owl sat in the tree.", "The state of the union.", "The station of the town."]
     assert ranked(texts, "station") == [texts[2], texts[0], texts[1]]

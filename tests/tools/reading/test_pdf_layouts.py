@@ -59,6 +59,15 @@ def test_a_document_that_is_bound_on_the_right_keeps_its_formulas():
     assert text_of(written("A ="), bracket("(", 90), cells, bracket(")", 117), catalog=binding) == "A = [1, 2; 3, 4]"
 
 
+def test_a_document_that_is_bound_on_the_right_keeps_its_fields_and_links():
+    field = "<< /Subtype /Widget /FT /Tx /T (Port) /V (Kiel) /Rect [72 600 172 620] >>"
+    link = "<< /Subtype /Link /Rect [70 715 120 730] /A << /S /URI /URI (https://example.org/fees) >> >>"
+    catalog = f"/ViewerPreferences << /Direction /R2L >> /AcroForm << /Fields [{field}] >>"
+    data = pdf_of(written("Fees"), page_entries=f"/Annots [{field} {link}]", catalog=catalog)
+    page = read_document(data, "https://example.org/paper")
+    assert "Port: Kiel" in page.text and [link.url for link in page.links] == ["https://example.org/fees"]
+
+
 def test_a_piece_of_a_rule_above_a_word_is_no_bar():
     assert text_of(written("Months"), "85.9 728 5.6 0.5 re f") == "Months"
     assert text_of(written("(n)"), "75.3 728 5.6 0.5 re f") == "(n\u0304)"

@@ -25,12 +25,12 @@ def with_bars(lines: list[Pieces], rules: list[Rule], page: TextPage) -> list[Pi
     parted: dict[Piece, Pieces] = {}
     for rule in short:
         reach = HIGHEST * baselines.largest
-        near = baselines.between(rule.level - reach, rule.level)
+        near = baselines.few_between(rule.level - reach, rule.level)
         near = [each for each in near if each.left < rule.right and rule.left - 3 * each.size < each.right]
         below = [each for each in near if LOWEST < (rule.level - each.baseline) / each.size < HIGHEST]
         if len(below) > MAX_NEIGHBOURS or not any(_is_cut(each, rule) for each in below):
             continue
-        if any(_is_underlined(each, rule) for each in baselines.between(rule.level - 1, rule.level + reach / 2)):
+        if any(_is_underlined(each, rule) for each in baselines.few_between(rule.level - 1, rule.level + reach / 2)):
             continue
         below.sort(key=lambda each: each.left)
         chars = {piece: parted.get(piece) or list(page.characters_of(piece)) for piece in below}

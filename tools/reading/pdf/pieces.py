@@ -9,6 +9,7 @@ from .layout import Box, Font
 
 MAX_REACH = 60
 """Neighbours are not sought farther off than for a font of this size."""
+MAX_FEW = 600
 NO_FONT = Font("", 10, 0)
 
 
@@ -77,3 +78,8 @@ class Baselines:
 
     def between(self, low: float, high: float) -> Pieces:
         return self._pieces[bisect_left(self._heights, low) : bisect_right(self._heights, high)]
+
+    def few_between(self, low: float, high: float) -> Pieces:
+        """Return no more than a few lines of a real page have, so that a search for each piece takes linear time."""
+        first = bisect_left(self._heights, low)
+        return self._pieces[first : min(bisect_right(self._heights, high), first + MAX_FEW)]

@@ -10,12 +10,14 @@ def take_prescripts(suspects: Pieces, pieces: Pieces) -> None:
     small = Baselines([numbers])
     baselines = None
     for upper in numbers:
-        level = small.between(upper.baseline - 1.5 * upper.size, upper.baseline - 0.6 * upper.size)
+        level = small.few_between(upper.baseline - 1.5 * upper.size, upper.baseline - 0.6 * upper.size)
         lower = next((each for each in level if each.left < upper.right and upper.left < each.right), None)
         if not (lower and lower.text and upper.text and lower.size == upper.size):
             continue
         baselines = baselines or Baselines([pieces])
-        line = [each for each in baselines.between(lower.baseline, upper.baseline) if _is_between(each, lower, upper)]
+        line = [
+            each for each in baselines.few_between(lower.baseline, upper.baseline) if _is_between(each, lower, upper)
+        ]
         left, right = min(lower.left, upper.left), max(lower.right, upper.right)
         if any(each.left < left and left - each.right < 0.12 * each.size for each in line):
             continue  # They are the scripts of what precedes them.

@@ -23,7 +23,7 @@ def with_ruby_apart(lines: list[Pieces], page: TextPage) -> list[Pieces]:
     bases: dict[Piece, Pieces] = {}
     for piece in small:
         if READING.fullmatch(piece.text):
-            for base in baselines.between(piece.baseline - 4 * piece.size, piece.baseline - piece.size):
+            for base in baselines.few_between(piece.baseline - 4 * piece.size, piece.baseline - piece.size):
                 if _is_over(piece, base):
                     readings.add(piece)
                     bases.setdefault(base, []).append(piece)
