@@ -44,6 +44,8 @@ def kind_of(rows: Sequence[Row], label: str) -> Kind:
         return Kind("deepresearch-bench", "report", benchmarks.deep_research_bench)
     if has("contexts", "answers objects") or some("context", _is_hotpotqa_context):
         return Kind("hotpotqa", "ask", paragraph_sets.hotpotqa, paragraphs=paragraph_sets.hotpotqa_paragraphs)
+    if has("paragraphs", "question decomposition"):
+        return Kind("musique", "ask", paragraph_sets.musique, "have no answer", paragraph_sets.musique_paragraphs)
     if has("context") and (has("is impossible") or some("answers", _are_squad_answers)):
         return Kind("squad", "ask", paragraph_sets.squad, "have no answer", paragraph_sets.squad_paragraphs)
     own = OwnQuestions(rows, label)

@@ -1,4 +1,4 @@
-"""HotpotQA and SQuAD's format: questions that come with the paragraphs that answer them."""
+"""HotpotQA, MuSiQue and SQuAD's format: questions that come with the paragraphs that answer them."""
 
 from collections.abc import Iterable, Iterator
 
@@ -34,7 +34,7 @@ def _supporting(row: Row) -> list[tuple[str, str]]:
 
 def hotpotqa_paragraphs(row: Row) -> list[tuple[str, str]]:
     if "contexts" in row.fields:
-        return [(each.text("title"), each.optional("paragraph text")) for each in row.parts("contexts", "paragraph")]
+        return [_titled(each) for each in row.parts("contexts", "paragraph")]
     if isinstance(row.fields.get("context"), dict):
         columns = row.part("context")
         titles = columns.entries("title")
@@ -51,6 +51,31 @@ def _paragraph(row: Row, pair: object) -> tuple[str, str]:
             # Each sentence brings the space before it.
             return row.as_text(title, "title"), row.as_text("".join(sentences), "context")
     raise row.fault("a paragraph of its context is malformed", "Write each as [title, [sentence, …]].")
+
+
+def musique(row: Row, number: int) -> Item | None:
+    """Return None if the question cannot be answered from its paragraphs."""
+    if row.fields.get("answerable") is False:
+        return None
+    aliases: list[object] = []
+    if row.fields.get("answer aliases"):
+        aliases = list(row.entries("answer aliases"))
+    supporting = [each for each in row.parts("paragraphs", "paragraph") if each.fields.get("is supporting")]
+    return Item(
+        number,
+        row.text("question"),
+        _texts(row, [row.text("answer"), *aliases]),
+        groups={"hops": str(len(row.entries("question decomposition")))},
+        evidence=tuple(map(_titled, supporting)),
+    )
+
+
+def musique_paragraphs(row: Row) -> list[tuple[str, str]]:
+    return [_titled(each) for each in row.parts("paragraphs", "paragraph")]
+
+
+def _titled(paragraph: Row) -> tuple[str, str]:
+    return paragraph.text("title"), paragraph.optional("paragraph text")
 
 
 def squad_questions(article: Row) -> Iterator[Row]:

@@ -171,6 +171,19 @@ def test_hotpotqas_supporting_paragraphs_are_the_evidence(fields):
     assert item.evidence == (("Light", "Lit in 1874."),)
 
 
+def test_musique_brings_its_aliases_hops_and_paragraphs():
+    paragraphs = [
+        {"title": title, "paragraph_text": text, "is_supporting": title == "Light"}
+        for title, text in PARAGRAPHS.items()
+    ]
+    row = {"question": LIT, "answer": "1874", "answer_aliases": ["in 1874"], "paragraphs": paragraphs}
+    row["question_decomposition"] = [{"question": "Which light?"}, {"question": "When was #1 lit?"}]
+    dataset = loaded(as_jsonl([row | {"answerable": False}, row | {"answerable": True}]))
+    [item] = dataset.items
+    assert (item.answers, item.groups) == (("1874", "in 1874"), {"hops": "2"})
+    assert (item.evidence, dataset.documents) == ((("Light", "Lit in 1874."),), tuple(PARAGRAPHS.items()))
+
+
 def test_a_column_may_hold_the_evidence():
     [item] = loaded(f"Question;Answer;Evidence\n{LIT};1874;Lit in 1874.\n").items
     assert item.evidence == (("", "Lit in 1874."),) and not item.groups
