@@ -14,7 +14,7 @@ from ..core.entries import Outcome
 from ..core.errors import ActionError, StorageError, WebThinkerError
 from ..core.evidence import Page, Passage, passage_key
 from ..core.transcript import Transcript
-from ..tools.engines.corpus import Problem
+from ..tools.engines.corpus_problems import Problem
 from ..tools.library import Library, Results
 from ..tools.omissions import others_notes, phrase_notes, unread_notes
 from ..tools.quoted import Occurrences, is_all_quoted, phrases_of

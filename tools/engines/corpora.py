@@ -18,7 +18,8 @@ from ..collections.store import Collection, Collections
 from ..reading.documents import local_path
 from ..scope import Scope
 from .base import Hit
-from .corpus import NAMED_TO_THE_MODEL, Corpus, Listing, Problem
+from .corpus import NAMED_TO_THE_MODEL, Corpus, Listing
+from .corpus_problems import Problem
 from .corpus_search import MAX_OPENED_CHARS
 
 log = logging.getLogger(__name__)

@@ -2,11 +2,10 @@
 
 import logging
 import os
-import re
 import sqlite3
 import threading
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Container, Iterator
 from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import replace
@@ -22,7 +21,6 @@ from ...core.errors import ActionError, NotNow, OnlyAPicture, UsageError, WebThi
 from ...core.evidence import Page
 from ...core.ownership import protect_home
 from ..reading.documents import file_bytes, local_path
-from ..reading.formats import DOCUMENT_SUFFIXES
 from ..reading.recordings.errors import NoFrames
 from ..reading.recordings.files import is_recording_file
 from ..reading.secrets.masking import has_masks
@@ -44,6 +42,7 @@ from .corpus_index import (
     recognition_of,
     shown_path,
 )
+from .corpus_problems import Problem, problems_in, warn_of
 from .corpus_search import Search
 from .corpus_writing import add_document, add_problem, remove_file
 
@@ -53,22 +52,8 @@ SECONDS_PER_COMMIT = 1
 RESCAN_SECONDS = 30
 FILES_WORTH_A_WAIT = 500
 """With more, a search does not wait for the look for changes. A run still begins with one."""
-NAMED_PROBLEMS = 10
 NAMED_TO_THE_MODEL = 5
 KINDS = "PDF, Office, OpenDocument, RTF, EPUB, mail, notebooks, code, CSV, JSON, HTML, Markdown and plain text"
-
-
-class Problem(NamedTuple):
-    path: str
-    reason: str
-    partly: bool
-
-    @property
-    def kind(self) -> str:
-        """The reason less its counts of pages, so that files can be counted by it."""
-        if self.partly:
-            return "only partly read"
-        return re.sub(r" of \d+ pages?", "", self.reason)
 
 
 class Document(NamedTuple):
@@ -205,7 +190,7 @@ class Corpus:
                 yield
             with self._connect() as db:
                 erase_removed(db)
-            self._unread = [(each, terms(each.path)) for each in self._problems()]
+                self._unread = [(each, terms(each.path)) for each in problems_in(db)]
             self._files = len(present)
             self._scanned = time.monotonic()
 
@@ -262,27 +247,9 @@ class Corpus:
         documents = [Document._make(record[: len(Document._fields)]) for record in catalog.records.values()]
         return Listing(sorted(documents), [problem for problem, _ in self._unread if not problem.partly])
 
-    def _problems(self) -> list[Problem]:
-        """Documents come before the pictures and programs that lie among them."""
-        with self._connect() as db:
-            rows = db.execute("select path, problem, page is not null from files where problem is not null")
-            problems = [Problem(shown_path(path), reason, bool(partly)) for path, reason, partly in rows]
-        return sorted(problems, key=lambda each: (not each.path.lower().endswith(DOCUMENT_SUFFIXES), each.path))
-
     def _report(self) -> None:
-        problems = [problem for problem, _ in self._unread]
-        self._told = problems
-        for path, reason, partly in problems[:NAMED_PROBLEMS]:
-            if partly:
-                log.warning("Partly read %s: %s", path, reason)
-            else:
-                log.warning("Skipped %s: %s", path, reason)
-        reasons = Counter(each.kind for each in problems[NAMED_PROBLEMS:])
-        for reason, count in reasons.most_common():
-            if count == 1:
-                log.warning("1 more file: %s", reason)
-            else:
-                log.warning("%d more files: %s", count, reason)
+        self._told = [problem for problem, _ in self._unread]
+        warn_of(self._told)
         with self._connect() as db:
             if not db.execute("select 1 from files where page is not null").fetchone():
                 log.warning("%s has no readable document. These are read: %s", self.name, KINDS)
