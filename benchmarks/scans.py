@@ -89,7 +89,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", type=Path, nargs="+")
     parser.add_argument("--pages", type=int, default=6, help="of each file, for each way of scanning (default: 6)")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     arguments = parser.parse_args()
     for file in arguments.files:
         pages = list(pages_of(file, arguments.seed))[: arguments.pages]

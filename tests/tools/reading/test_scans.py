@@ -18,6 +18,8 @@ from webthinker.core.errors import ActionError
 from webthinker.tools import library
 from webthinker.tools.engines.corpus import Corpus
 from webthinker.tools.reading.documents import read_document
+from webthinker.tools.reading.scans.lines import lines_from
+from webthinker.tools.reading.scans.strips import Strip
 
 pytest.importorskip("rapidocr", reason="needs the ocr extra")
 pytestmark = pytest.mark.usefixtures("ocr")
@@ -26,9 +28,9 @@ LIT = "The lighthouse was lit in 1874."
 FARE = "The ferry costs 45 crowns."
 
 
-def picture(markup):
+def picture(markup, ppi=150):
     source = f"#set page(width: 260pt, height: auto, margin: 14pt)\n{markup}"
-    return Image.open(BytesIO(typst.compile(source.encode(), format="png", ppi=150))).convert("RGB")
+    return Image.open(BytesIO(typst.compile(source.encode(), format="png", ppi=ppi))).convert("RGB")
 
 
 def scan(*pages, kind="PDF"):
@@ -56,6 +58,18 @@ def test_raised_and_struck_characters_keep_their_meaning():
     markup = "It holds 10#super(typographic: false, size: 0.8em)[12] litres.\n\n"
     markup += "The toll is #strike[300] 450, or #underline[77]."
     assert read(saved(picture(markup), "PNG")).text == "It holds 10^12 litres.\nThe toll is ~~300~~ 450, or 77."
+
+
+def test_the_level_strokes_of_chinese_characters_strike_nothing_out():
+    page = read(saved(picture("基督教长老会是平等的。#strike[旧的票价]", ppi=300), "PNG"))
+    assert page.text == "基督教长老会是平等的。~~旧的票价~~"
+
+
+def test_a_last_column_of_one_line_is_read_last():
+    lines = [f"and line {number} of the column runs on" for number in range(6)]
+    places = [(50, 100 + 14 * number) for number in range(5)] + [(300, 100)]
+    strips = [Strip(line, (x, y, x + 200, y + 14), []) for line, (x, y) in zip(lines, places, strict=True)]
+    assert [[span.text for span in line] for line in lines_from(strips)] == [[line] for line in lines]
 
 
 def test_a_table_keeps_its_rows():

@@ -90,8 +90,9 @@ Line = list[Span]
 Column = tuple[float, float]
 
 
-def in_reading_order(lines: list[Line]) -> list[Line]:
-    if len(columns := _columns([span for line in lines for span in line])) > 1:
+def in_reading_order(lines: list[Line], min_lines_beside: int = MIN_LINES) -> list[Line]:
+    """`min_lines_beside` is how many lines make a column beside one that is longer."""
+    if len(columns := _columns([span for line in lines for span in line], min_lines_beside)) > 1:
         return _in_column_order(lines, columns)
     return lines
 
@@ -100,13 +101,13 @@ def _is_prose(span: Span) -> bool:
     return len(span.text.encode()) >= MIN_PROSE
 
 
-def _columns(spans: list[Span]) -> list[Column]:
+def _columns(spans: list[Span], min_lines_beside: int) -> list[Column]:
     """Find stacks of equally wide lines, side by side, whose sentences run on from line to line as a table's do not."""
     prose = [span for span in spans if _is_prose(span)]
     found: list[Column] = []
     for edge, _ in Counter(round(span.left) for span in prose).most_common(6):
         stack = [span for span in prose if abs(span.left - edge) <= 2]
-        if len(stack) < MIN_LINES:
+        if len(stack) < min_lines_beside or (not found and len(stack) < MIN_LINES):
             continue
         right = median(span.right for span in stack)
         full = [span for span in stack if abs(span.right - right) < 0.15 * (right - edge)]

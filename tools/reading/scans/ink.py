@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import NamedTuple
+from unicodedata import east_asian_width
 
 import cv2
 import numpy as np
@@ -47,6 +48,8 @@ def as_written(crop: Image.Image, letters: Sequence[Letter]) -> str:
     """Return the line in our notation, or nothing if much of its ink was not recognised."""
     ink = _ink(crop)
     strokes = _level_strokes(ink, round(0.8 * crop.height))
+    # Many Chinese characters have a level stroke as wide as they are, so only a longer one strikes them out.
+    long_strokes = _level_strokes(strokes, round(1.5 * crop.height))
     if not (glyphs := _glyphs(ink & ~strokes)):
         return "".join(letter.text for letter in letters)
     own = [min(glyphs, key=lambda glyph: glyph.distance_to(letter.middle)) for letter in letters]
@@ -66,9 +69,10 @@ def as_written(crop: Image.Image, letters: Sequence[Letter]) -> str:
             shift = _shift(letter.text, glyph, base, baseline, size)
         if place in placed and not shift:
             base = glyph
-        band = strokes[max(round(baseline - 0.65 * size), 0) : max(round(baseline - 0.2 * size), 0)]
-        is_struck = band[:, min(round(letter.middle), crop.width - 1)].any() and letter.text[-1] not in DASHES
-        runs.append((letter.middle, Run(letter.text, shift, bool(is_struck))))
+        crossing = strokes
+        if _is_wide(letters[max(place - 1, 0) : place + 2]):
+            crossing = long_strokes
+        runs.append((letter.middle, Run(letter.text, shift, _is_struck(letter, crossing, baseline, size))))
     return one_line(written(run for _, run in sorted(runs, key=lambda each: each[0])))
 
 
@@ -129,6 +133,15 @@ def _width(glyphs: list[Glyph]) -> int:
 def _is_unknown(glyph: Glyph, letters: Sequence[Letter], size: float) -> bool:
     is_like_a_letter = glyph.height > 0.6 * size and glyph.right - glyph.left > 0.4 * size
     return is_like_a_letter and all(glyph.distance_to(letter.middle) > 0.35 * size for letter in letters)
+
+
+def _is_wide(letters: Sequence[Letter]) -> bool:
+    return any(east_asian_width(letter.text[-1]) == "W" for letter in letters)
+
+
+def _is_struck(letter: Letter, strokes: Ink, baseline: float, size: float) -> bool:
+    band = strokes[max(round(baseline - 0.65 * size), 0) : max(round(baseline - 0.2 * size), 0)]
+    return letter.text[-1] not in DASHES and bool(band[:, min(round(letter.middle), band.shape[1] - 1)].any())
 
 
 def _shift(char: str, glyph: Glyph, base: Glyph, baseline: float, size: float) -> Shift:

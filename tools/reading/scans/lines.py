@@ -22,11 +22,12 @@ def lines_from(strips: Sequence[Strip]) -> list[Line]:
     usual = median([span.height for span in spans if len(span.text) >= MIN_PROSE_CHARS] or [spans[0].height])
     for span in spans:
         size = BODY_SIZE
-        if span.height > LARGER * usual:
+        if span.height > LARGER * usual and not span.text.endswith((".", "。")):
             size = round(2 * span.height / usual) * BODY_SIZE / 2
         span.font = Font("", size, 0)
     _align(spans, usual / 2)
-    lines = in_reading_order(_level_lines(spans))
+    # A scan has no written order to fall back on, where the last column has only a line or two.
+    lines = in_reading_order(_level_lines(spans), min_lines_beside=1)
     for above, below in pairwise(lines):
         if len(above) == 1 and below[0].text[0].islower():
             above[0].text = re.sub(r"(?<=[^\W\d])-$", HYPHEN, above[0].text)
