@@ -218,6 +218,7 @@ def test_a_worker_is_on_loopback_and_wants_the_token(servers):
         ("REDIS_URL", "redis://127.0.0.1:{unused}", 1),
     ],
 )
+@pytest.mark.slow
 def test_a_worker_that_lacks_something_says_what(servers, home, name, value, status):
     given = {name: value.format(unused=free_port()), "WEBTHINKER_HOME": str(home)}
     with closing(Worker(servers.environment | given)) as worker:

@@ -48,6 +48,7 @@ def test_the_whole_graph_runs_on_the_real_engine(tiny, documents, cli, tmp_path)
     assert calls[1]["usage"]["cached_tokens"] >= calls[0]["usage"]["prompt_tokens"]
 
 
+@pytest.mark.slow
 def test_the_real_engine_accepts_a_reports_grammars(tiny, cli, web, monkeypatch):
     found = web._results("lighthouse")
     monkeypatch.setattr(web, "_results", lambda query: found)  # So small a model may search for anything.
@@ -168,6 +169,7 @@ def test_a_bad_model_file_is_named(cli, documents, tmp_path, content, said):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="vLLM does not run on Windows")
 @pytest.mark.parametrize("model", ["own/big", "adapter"])
+@pytest.mark.slow
 def test_vllm_is_started_for_the_run_and_stopped_after_it(documents, tmp_path, model):
     """A stand-in for the `vllm` program, which needs a GPU."""
     program = tmp_path / "bin" / "vllm"

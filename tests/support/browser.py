@@ -14,6 +14,11 @@ QUIET = [
     "--disable-sync",
     "--disable-quic",
     "--no-first-run",
+    "--disable-gpu",
+    # Each window would load pages for its own toolbar, which doubles a test's time. This replaces Playwright's list.
+    "--disable-features=InitialWebUI,PreloadTopChromeWebUI,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,"
+    "WebUIOmniboxPopup,WebUIReloadButton,DialMediaRouteProvider,HttpsUpgrades,MediaRouter,OptimizationHints,"
+    "PaintHolding,Translate",
 ]
 PHONE = {"viewport": {"width": 360, "height": 700}, "is_mobile": True, "has_touch": True}
 PATIENCE_MS = 60_000

@@ -46,6 +46,7 @@ def weights(folder):
     return Path(folder, "adapter_model.safetensors").read_bytes()
 
 
+@pytest.mark.slow
 def test_each_round_samples_from_the_last_and_the_best_is_kept(cli, recipe, vllm, jobs):
     vllm.able = {2}
     ran = cli("train", recipe(f"{FOUR}[warm-start]", rounds=2), "--json")
@@ -106,6 +107,7 @@ def test_only_training_questions_that_the_model_fails_without_tools_are_sampled(
 
 
 @pytest.mark.parametrize("protocol", ["inline", "guided"])
+@pytest.mark.slow
 def test_a_warm_start_from_gold_evidence_is_what_the_student_would_have_read(cli, recipe, vllm, jobs, protocol):
     vllm.script = lambda body: vllm.reply(body) if protocol == "inline" else "Short answer: no idea"
     assert cli("train", recipe("[warm-start]\nquestions = 1", rounds=0, protocol=protocol, examples=False)).status == 0
