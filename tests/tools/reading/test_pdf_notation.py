@@ -94,9 +94,9 @@ PRINTED = {
         "So 1.23\u03044\u0304, (AB)\u0304, fancy and √(x+1)+2. 12.50 14.25",
     ),
     "watermark": (
-        "<div style='position: absolute; top: 20px; left: 0; rotate: -45deg'>Confidential</div>"
+        "<div style='position: absolute; top: 20px; left: 0; rotate: -45deg'>Preliminary</div>"
         f"<table cellpadding=8 style='position: relative'><tr><th>Port<th>Ships<th>Tons{PORTS}",
-        f"Confidential | Port | Ships | Tons {PORT_ROWS}",
+        f"Preliminary | Port | Ships | Tons {PORT_ROWS}",
     ),
     "mirrored": ("<p style='scale: -1 1; width: 20em'>Mirrored text 123", "Mirrored text 123"),
     "columns from the right": (f"<div dir=rtl style='columns: 2; text-align: justify'>{DAYS}", DAYS),
