@@ -22,13 +22,13 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-import psutil
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 
 from webthinker.core.evidence import Page
 from webthinker.core.language import HAN
+from webthinker.evals.bench.base import cpu_seconds
 from webthinker.tools.reading.documents import read_file
 from webthinker.tools.reading.recognition import Recognition
 from webthinker.tools.reading.recordings.weights import model_folder
@@ -147,12 +147,6 @@ def errors(page: Page, sentences: list[str], starts: list[float]) -> tuple[float
             number = said[block.a + step][1]
             off.setdefault(number, abs((page.time_at(heard[block.b + step].start()) or 0) - starts[number]))
     return len(edits) / len(said), list(off.values())
-
-
-def cpu_seconds() -> float:
-    """Of this process and of its workers, ended or not."""
-    own = psutil.Process()
-    return sum(own.cpu_times()[:4]) + sum(sum(child.cpu_times()[:2]) for child in own.children())
 
 
 def main() -> None:

@@ -17,11 +17,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import psutil
 import typst
 from PIL import Image, ImageFilter
 from rapidfuzz.distance import Levenshtein
 
+from webthinker.evals.bench.base import cpu_seconds
 from webthinker.tools.reading.documents import read_document
 
 PAGE_BYTES = 3000
@@ -77,12 +77,6 @@ def scanned(paragraphs: list[str], columns: int, scanner: Scanner) -> bytes:
 
 def letters(text: str) -> str:
     return re.sub(r"^#+ |\s", "", unicodedata.normalize("NFKC", text), flags=re.MULTILINE)
-
-
-def cpu_seconds() -> float:
-    """Of this process and of the readers that it has started, whether or not they have ended."""
-    own = psutil.Process()
-    return float(sum(sum(process.cpu_times()[:4]) for process in (own, *own.children())))
 
 
 def main() -> None:
