@@ -40,6 +40,9 @@ def serve_llama(job: dict[str, Any]) -> None:
     for gpu in gpus:
         print("\nwebthinker-gpu", gpu["description"], flush=True)
     params.fit_params = bool(gpus)  # fitting the layers to the memory loads the model a second time
+    if not gpus:
+        # A CPU writes more slowly with it, and reads no faster.
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     _server = xllamacpp.Server(params)
     sys.stdin.read()
     os._exit(0)  # freeing the server would first finish the request in hand
