@@ -70,6 +70,10 @@ class Approach(ABC):
         """The index of the first entry that the model reads."""
         return 0
 
+    def left_out(self, transcript: Transcript) -> set[int]:
+        """The indexes of later turns that the model does not read, with their results."""
+        return set()
+
     def reminder(self, context: "Context", index: int) -> str:
         """What follows the accepted plan, or the results of the turn, at this index of the transcript."""
         return ""

@@ -87,6 +87,7 @@ def _items(context: Context, fold: Fold) -> Items:
     transcript = context.transcript
     entries = transcript.entries
     first = context.thinker.first_shown(transcript)
+    left_out = context.thinker.left_out(transcript)
     folded_at = transcript.folded_at if fold == transcript.fold else len(entries)
     items: Items = []
     question_shown = True
@@ -94,7 +95,7 @@ def _items(context: Context, fold: Fold) -> Items:
         dropped = index < fold["thoughts"]
         if index == fold["thoughts"] > first:
             _append(items, _in_place_of(Transcript(entries[:index])))
-        if index in transcript.abandoned:
+        if index in transcript.abandoned or index in left_out:
             continue
         if entry["kind"] == "question":
             question_shown = not dropped or entry in (entries[0], transcript.topic, transcript.question)

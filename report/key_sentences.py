@@ -21,8 +21,8 @@ def best_verdict(sections: Sequence[Section]) -> Verdict:
     return "uncertain"
 
 
-def key_sentences(section: Section, verdict: Verdict) -> list[Piece]:
-    """Picks one for each subject, or two if nothing is compared. General ones in the section's common words win."""
+def key_sentence(section: Section, verdict: Verdict) -> Piece | None:
+    """A general one in the section's common words wins."""
     pieces = [each for each in section["pieces"] if each["kind"] == "sentence" and each.get("verdict") == verdict]
     counts = Counter(word for piece in pieces for word in set(terms(piece["text"])))
     heading = set(terms(section["heading"]))
@@ -39,9 +39,4 @@ def key_sentences(section: Section, verdict: Verdict) -> list[Piece]:
             score -= 1 / 2
         return score - len(SPECIAL_CASE.findall(text) + IDENTIFIER.findall(text)) / 4
 
-    ranked = sorted(pieces, key=worth, reverse=True)
-    best = {piece.get("subject", ""): piece for piece in reversed(ranked)}
-    chosen = ranked[:2]
-    if len(best) > 1:
-        chosen = list(best.values())
-    return [piece for piece in pieces if piece in chosen]
+    return max(pieces, key=worth, default=None)

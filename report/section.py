@@ -14,7 +14,7 @@ from ..core.report import Change, Piece, Section
 from ..models.failures import ContextOverflow
 from ..tools.claims.claim import REASONED, Claim
 from .gaps import is_notice, notice_piece, without_notices
-from .key_sentences import MAX_SUMMARY_POINTS, best_verdict, key_sentences
+from .key_sentences import MAX_SUMMARY_POINTS, best_verdict, key_sentence
 from .locating import named
 from .manuscript import manuscript, paragraphs
 from .material import cleaned, section_words
@@ -97,8 +97,8 @@ async def write_summary(context: Context, old: Section | None, instructions: str
     earlier_failures = len(aux.failures)
     pieces = await context.writer.sum_up(context, old and without_notices(old, context.script), instructions)
     if not pieces:
-        keys = [piece for each in body[:MAX_SUMMARY_POINTS] for piece in key_sentences(each, best_verdict(body))[:1]]
-        pieces = [piece | {"lead": sentence_gap(context.script)} for piece in keys]
+        keys = [key_sentence(each, best_verdict(body)) for each in body[:MAX_SUMMARY_POINTS]]
+        pieces = [piece | {"lead": sentence_gap(context.script)} for piece in keys if piece]
     if not pieces:
         return None
     if aux.broke("summary", earlier_failures) or aux.broke("point", earlier_failures):

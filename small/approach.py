@@ -34,7 +34,7 @@ from .chain import chain_of
 from .checking import MAX_EVIDENCE_BYTES, CautiousJudge, corrections_one_by_one
 from .editing import revise_stepwise
 from .lines import INSTRUCTIONS
-from .links import best_link
+from .links import best_link, dead_ends
 from .offer import NarrowOffer, narrow
 from .protocol import NarrowGuided
 from .summary import summary_points
@@ -132,6 +132,10 @@ class GuidedSmallApproach(SmallApproach):
         if transcript.is_report and transcript.had_report:
             return len(transcript.entries) - len(transcript.current)
         return 0
+
+    def left_out(self, transcript: Transcript) -> set[int]:
+        """Once it has read itself finding nothing on a few pages, it finds nothing on the right one."""
+        return dead_ends(transcript)
 
     def reminder(self, context: Context, index: int) -> str:
         """A small model forgets its task over a page of results."""

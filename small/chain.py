@@ -11,9 +11,12 @@ from ..models.protocols.guided import values_of
 from ..tools.terms import terms
 from .lines import FIRST, FOUND, NOTHING, QUERY
 
+MARK = re.compile(r"\[(\d+)\]")
+
 
 @dataclass
 class Chain:
+    question: str
     asked: str
     """The question, with the names that were found in place of their descriptions."""
     unnamed: str = ""
@@ -26,6 +29,10 @@ class Chain:
 
     def is_new(self, query: str) -> bool:
         return all(set(terms(query)) != set(terms(earlier)) for earlier in self.queries)
+
+    def only_restates(self, fact: str) -> bool:
+        """Where the passages have nothing, a small model may "find" the question's own words in them."""
+        return set(terms(MARK.sub("", fact))) <= set(terms(self.question))
 
     def describes(self, words: str, asked: str) -> bool:
         """Whether the words are worth a step: they are neither a name just found nor all of the question."""
@@ -42,20 +49,20 @@ class Chain:
     @property
     def used(self) -> set[int]:
         """The numbers of the passages that have given a fact."""
-        return {int(number) for fact in self.facts for number in re.findall(r"\[(\d+)\]", fact)}
+        return {int(number) for fact in self.facts for number in MARK.findall(fact)}
 
 
 def chain_of(transcript: Transcript) -> Chain:
-    chain = Chain(transcript.request)
+    chain = Chain(transcript.request, transcript.request)
     for turn, _ in transcript.steps():
         if "calls" not in turn:
             continue  # It was sent back.
-        form = turn.get("native", {}).get("form", [])
+        form = form_of(turn)
         queries = [str(call["args"]["query"]) for call in turn["calls"] if call["name"] == SEARCH.name]
         if fact := written(FOUND, form):
             chain.facts.append(fact)
             chain.misses = 0
-        elif values_of(FOUND, form):
+        elif found_nothing(turn):
             chain.misses += 1
         if fact or queries:
             chain.asked = chain.reworded(written(QUERY, form))
@@ -64,6 +71,15 @@ def chain_of(transcript: Transcript) -> Chain:
                 chain.unnamed = written(FIRST, form)
         chain.queries += queries
     return chain
+
+
+def form_of(turn: Turn) -> Filled:
+    form: Filled = turn.get("native", {}).get("form", [])
+    return form
+
+
+def found_nothing(turn: Turn) -> bool:
+    return bool(values_of(FOUND, form_of(turn))) and not written(FOUND, form_of(turn))
 
 
 def opened_by(turn: Turn) -> list[str]:

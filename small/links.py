@@ -1,10 +1,12 @@
 """A small model can tell that a page lacks the answer, but it picks links badly. So the ranker picks."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from ..agent.context import Context
 from ..core.evidence import Link, Page, Passage
-from .chain import chain_of, opened_by
+from ..core.transcript import Transcript
+from .chain import chain_of, found_nothing, opened_by
 
 CANDIDATES = 60
 """Of the best links, these many are looked through for one that can be followed."""
@@ -23,6 +25,12 @@ def best_link(context: Context, pages: Sequence[Page]) -> list[Link]:
 
     visited = {page.url for page in (*pages, *earlier)} | _followed(context)
     return [link for link in ranked if link.url.partition("#")[0] not in visited and _is_allowed(context, link)][:1]
+
+
+def dead_ends(transcript: Transcript) -> set[int]:
+    """The indexes of the turns that opened a page on which the next turn found nothing."""
+    turns = [(index, entry) for index, entry in enumerate(transcript.entries) if entry["kind"] == "turn"]
+    return {index for (index, turn), (_, after) in pairwise(turns) if opened_by(turn) and found_nothing(after)}
 
 
 def _followed(context: Context) -> set[str]:

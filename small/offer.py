@@ -13,7 +13,8 @@ from ..core.language import asks_for_list
 from ..models.protocols.base import REPEATED, Offer
 from ..tools.outline import has_pages
 from ..tools.targets import addresses_in
-from .chain import Chain, chain_of, opened_by
+from .chain import Chain, chain_of, form_of, opened_by, written
+from .lines import FOUND
 
 WORTH_OPENING = 1500
 """Unread characters. A small model opens whatever it is offered, and a search finds the rest of a short page."""
@@ -21,7 +22,7 @@ WORTH_OPENING = 1500
 
 @dataclass(frozen=True)
 class NarrowOffer(Offer):
-    chain: Chain = field(default_factory=lambda: Chain(""))
+    chain: Chain = field(default_factory=lambda: Chain("", ""))
     question: str = ""
     searched: bool = False
     searches_in_a_row: int = 0
@@ -36,6 +37,8 @@ class NarrowOffer(Offer):
     """The passages that the last action brought."""
     spent: Sequence[str] = ()
     """Actions that would only do again what was just done."""
+    stuck: bool = False
+    """Its last turn repeated a search, and had found nothing but the question's own words."""
 
     @property
     def must_search(self) -> bool:
@@ -47,12 +50,15 @@ def narrow(context: Context, offer: Offer) -> NarrowOffer:
     transcript = context.transcript
     question = transcript.request
     searched = bool(transcript.outcomes)
+    chain = chain_of(transcript)
     fault = None
+    found = ""
     fresh: list[PassageRef] = []
     spent = []
     searches_in_a_row = 0
     for turn, outcomes in transcript.steps():
         fault = turn.get("fault")
+        found = written(FOUND, form_of(turn))
         if any(call["name"] == SEARCH.name for call in turn.get("calls", [])):
             searches_in_a_row += 1
         else:
@@ -66,7 +72,7 @@ def narrow(context: Context, offer: Offer) -> NarrowOffer:
     not_latin = [char for char in question if char.isalpha() and ord(char) > 0x24F]
     return NarrowOffer(
         **vars(offer),
-        chain=chain_of(transcript),
+        chain=chain,
         searches_in_a_row=searches_in_a_row,
         question=as_text(question),
         searched=searched,
@@ -77,6 +83,7 @@ def narrow(context: Context, offer: Offer) -> NarrowOffer:
         citable=range(1, len(transcript.passages) + 1),
         fresh=sorted({transcript.numbers[passage_key(ref)] for ref in fresh}),
         spent=spent,
+        stuck=fault == REPEATED and chain.only_restates(found),
     )
 
 

@@ -93,7 +93,21 @@ async def test_it_is_given_one_link_and_after_a_wrong_turn_the_best_of_the_other
     assert "Links:\n- Roll of the keepers\n\n" in last_message(model.requests[1])
     assert "Links:\n- Keepers\n\n" in last_message(model.requests[2])
     assert '"\\nOpen: " ("Keepers")' in model.requests[2]["grammar"]
+    assert "has moved away" in prompt_of(model.requests[2])
+    assert "has moved away" not in prompt_of(model.requests[3])
     assert result["answer"] == "Odile Brandt"
+
+
+@pytest.mark.parametrize(("fact", "may_answer"), [("The lighthouse has a keeper.", False), ("It is Odile.", True)])
+async def test_it_must_follow_a_link_if_it_only_repeats_the_question(model, web, ask, fact, may_answer):
+    web.pages = {"/light": page("Lighthouse", '<p>The lighthouse has a keeper: <a href="/b">Keepers</a></p>')}
+    web.unlisted = {"/b": page("Keepers", "<p>The keeper is Odile Brandt.</p>")}
+    repeat = f"Found: [1] {fact}\nSearch: lighthouse\nLook up first: nothing"
+    found = "Found: [2] The keeper is Odile Brandt.\nShort answer: Odile Brandt"
+    model.script = [SEARCH, repeat, "Found: nothing\nOpen: Keepers", found]
+    await ask("The lighthouse has a keeper. Who?", include_domain="127.0.0.1")
+    assert "Open: " in model.requests[2]["grammar"]
+    assert ("Short answer" in model.requests[2]["grammar"]) == may_answer
 
 
 async def test_an_opened_page_is_shown_with_its_opening(model, web, ask):
