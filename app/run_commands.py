@@ -56,10 +56,7 @@ class RunCommands(Commands):
         return wait_for(main())
 
     def _begin(self, text: str, mode: str) -> int:
-        from ..models.embedded.engines import load_default_early
-
         output = self._output()
-        load_default_early(self.settings)
         run = self._with_runs(lambda runs: runs.create(self.settings, text, mode))
         return self._advance(run, {}, None, output)
 

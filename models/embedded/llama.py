@@ -35,7 +35,7 @@ TUNING = {
 
 
 class LlamaEngine:
-    def __init__(self, model: str, context: int | None, threads: int | None, wait: bool = True) -> None:
+    def __init__(self, model: str, context: int | None, threads: int | None) -> None:
         check_default_name(model)
         if adapter := Adapter.at(model):
             base = profile_of(model).runs_on or adapter.base
@@ -49,32 +49,24 @@ class LlamaEngine:
         make_private(self._prefixes)  # the instructions in it describe the user's tools and sources
         self._primed: set[str] = set()
         key = secrets.token_urlsafe()
-        self._threads = threads or usable_cores()
+        threads = threads or usable_cores()
         job = {
             "path": str(self._weights),
             "adapter": self._adapter,
             "port": free_port(),
             "key": key,
             "context": context or profile_of(model).context or DEFAULT_CONTEXT,
-            "threads": self._threads,
+            "threads": threads,
             "repack": _gains_from_repacking(self._weights),
             "prefixes": f"{self._prefixes}{os.sep}",
         }
         self.process = ServerProcess(job, {name: os.environ.get(name, value) for name, value in TUNING.items()})
-        self.endpoint = Endpoint(f"{self.process.url}/v1", key)
-        self.description = ""
-        """It is known once the engine is ready."""
-        if wait:
-            self.wait_until_ready()
-
-    def wait_until_ready(self) -> None:
-        if self.description:
-            return
         self.process.wait_until_ready("llama.cpp", f"Check that {self._weights} is whole, or lower --context.")
+        self.endpoint = Endpoint(f"{self.process.url}/v1", key)
         gpus = re.findall("^webthinker-gpu (.*)", self.process.output(), re.MULTILINE)
         if not gpus and any(map(shutil.which, ("nvidia-smi", "rocm-smi"))):
             log.warning("This build of llama.cpp cannot use your GPU. For one that can, see %s", GPU_BUILDS)
-        processors = "1 CPU thread" if self._threads == 1 else f"{self._threads} CPU threads"
+        processors = "1 CPU thread" if threads == 1 else f"{threads} CPU threads"
         self.description = f"embedded llama.cpp, {', '.join(gpus) or processors}"
 
     async def prime(self, prefix: str) -> None:
