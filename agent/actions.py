@@ -26,6 +26,8 @@ from .shown import shown_documents
 TOOL_NODE = "tool"
 BUTTONS_OF_A_RESULT = 3
 SHARED_ROOM = "These calls shared the room for results. Fewer at once are each shown more."
+SEEN = "You have seen"
+"""It begins the note on how much of an opened page was shown."""
 
 Perform = Callable[[Context], Awaitable[Outcome]]
 """An action's node, which carries out `context.call`."""

@@ -7,6 +7,7 @@ from ..core.settings import Settings
 from ..core.transcript import Transcript, total_usage
 from ..tools.citations import closest
 from ..tools.store import load_passages
+from .actions import SEEN
 from .concurrency import invoke
 from .context import Context
 from .findings import Findings
@@ -87,6 +88,7 @@ async def _findings(context: Context, explored: Transcript, final: Final, query:
         for each in explored.outcomes
         if not (each.get("repeated") or "read" in each)
         for line in each.get("note", "").split("\n")
+        if not line.startswith(SEEN)  # It names no page, and the thinker has not seen that one.
     ]
     if note := "\n".join(dict.fromkeys(filter(None, notes))):
         outcome["note"] = note

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping
 from functools import partial
 
-from ..agent.actions import links_outcome, reading_outcome, repeated
+from ..agent.actions import SEEN, links_outcome, reading_outcome, repeated
 from ..agent.collecting import first_that_fit
 from ..agent.context import Context
 from ..agent.forms import Filled, fill_form, forms_to_list, is_offered_forms
@@ -166,7 +166,7 @@ def _extent(context: Context, page: Page, passages: list[Passage]) -> Outcome:
     shown = sum(passage_key(passage.ref) in seen for passage in all_passages)
     if shown == len(all_passages):
         return {}
-    outcome: Outcome = {"note": f"You have seen {shown:,} of its {len(all_passages):,} passages ({size_of(page)})."}
+    outcome: Outcome = {"note": f"{SEEN} {shown:,} of its {len(all_passages):,} passages ({size_of(page)})."}
     if context.thinker.reads_outlines and any(action.node == READ.node for action in context.actions):
         outcome["note"] += " `read` shows any part whole."
         if not has_seen_outline(context, page):

@@ -12,6 +12,7 @@ from ..tools.terms import terms
 from .lines import FIRST, FOUND, NOTHING, QUERY
 
 MARK = re.compile(r"\[(\d+)\]")
+QUESTION_WORD = re.compile(r"\b(?:when|where|who|why|how)\b")
 
 
 @dataclass
@@ -28,7 +29,7 @@ class Chain:
     """Results in a row in which it found nothing."""
 
     def is_new(self, query: str) -> bool:
-        return all(set(terms(query)) != set(terms(earlier)) for earlier in self.queries)
+        return _sought(query) not in map(_sought, self.queries)
 
     def only_restates(self, fact: str) -> bool:
         """Where the passages have nothing, a small model may "find" the question's own words in them."""
@@ -54,22 +55,25 @@ class Chain:
 
 def chain_of(transcript: Transcript) -> Chain:
     chain = Chain(transcript.request, transcript.request)
-    for turn, _ in transcript.steps():
+    has_results = False
+    for turn, outcomes in transcript.steps():
         if "calls" not in turn:
             continue  # It was sent back.
         form = form_of(turn)
-        queries = [str(call["args"]["query"]) for call in turn["calls"] if call["name"] == SEARCH.name]
+        queries = queries_of(turn)
         if fact := written(FOUND, form):
             chain.facts.append(fact)
             chain.misses = 0
-        elif found_nothing(turn):
+        elif found_nothing(turn) and has_results:
             chain.misses += 1
         if fact or queries:
             chain.asked = chain.reworded(written(QUERY, form))
             chain.unnamed = ""
             if written(FIRST, form) in queries and written(FIRST, form) != written(QUERY, form):
                 chain.unnamed = written(FIRST, form)
-        chain.queries += queries
+        if not any(outcome.get("failed") for outcome in outcomes):
+            chain.queries += queries  # A search that failed may be made again.
+        has_results = True
     return chain
 
 
@@ -82,6 +86,10 @@ def found_nothing(turn: Turn) -> bool:
     return bool(values_of(FOUND, form_of(turn))) and not written(FOUND, form_of(turn))
 
 
+def queries_of(turn: Turn) -> list[str]:
+    return [str(call["args"]["query"]) for call in turn.get("calls", []) if call["name"] == SEARCH.name]
+
+
 def opened_by(turn: Turn) -> list[str]:
     return [call["args"]["target"] for call in turn.get("calls", []) if call["name"] == NAVIGATE.name]
 
@@ -89,3 +97,8 @@ def opened_by(turn: Turn) -> list[str]:
 def written(line: Line, form: Filled) -> str:
     """The text of that line, unless it says "nothing"."""
     return next((text for text in values_of(line, form) if text.rstrip(".").casefold() != NOTHING), "")
+
+
+def _sought(query: str) -> set[str]:
+    """`terms` drops the words that tell "When was she born?" from "Where was she born?"."""
+    return {*terms(query), *QUESTION_WORD.findall(query.casefold())}

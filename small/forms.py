@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..agent.plans import details_of
+from ..agent.templates import as_text
 from ..core.actions import ANALYSIS, CHECK, COMPUTE, DRAFT, EDIT, NAVIGATE, READ, READING, SEARCH, WRITING
 from ..models.protocols.base import NOT_FOUND, Outline
 from ..models.protocols.forms import Line
@@ -146,7 +147,8 @@ def _searching_for_a_section(offer: NarrowOffer, outline: Outline) -> Form:
     subjects = outline.subjects[:MAX_SUBJECTS]
     headings = outline.planned
     form = []
-    if not subjects and not offer.searches_in_a_row and (question := details_of(outline.next_item)):
+    question = as_text(details_of(outline.next_item))
+    if not subjects and not offer.searches_in_a_row and question.endswith(("?", "？")):
         search = replace(search, choices=[question])  # Its own queries ramble.
     if offer.bilingual and all(map(str.isascii, subjects)):
         form.append(search)

@@ -28,9 +28,13 @@ def best_link(context: Context, pages: Sequence[Page]) -> list[Link]:
 
 
 def dead_ends(transcript: Transcript) -> set[int]:
-    """The indexes of the turns that opened a page on which the next turn found nothing."""
+    """The indexes of the turns that opened a page on which the next turn found nothing, and went on."""
     turns = [(index, entry) for index, entry in enumerate(transcript.entries) if entry["kind"] == "turn"]
-    return {index for (index, turn), (_, after) in pairwise(turns) if opened_by(turn) and found_nothing(after)}
+    return {
+        index
+        for (index, turn), (_, after) in pairwise(turns)
+        if opened_by(turn) and found_nothing(after) and "calls" in after
+    }
 
 
 def _followed(context: Context) -> set[str]:

@@ -1,23 +1,27 @@
 """What makes sense at this step. A small model's forms offer nothing else."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from ..agent.context import Context
 from ..agent.privacy import is_web_first
 from ..agent.templates import as_text
 from ..core.actions import CHECK, COMPUTE, SEARCH
 from ..core.entries import Outcome, Turn
-from ..core.evidence import PassageRef, passage_key
+from ..core.errors import ActionError
+from ..core.evidence import Passage, PassageRef, passage_key
 from ..core.language import asks_for_list
 from ..models.protocols.base import REPEATED, Offer
-from ..tools.outline import has_pages
+from ..tools.outline import find_part, has_pages
 from ..tools.targets import addresses_in
-from .chain import Chain, chain_of, form_of, opened_by, written
+from .chain import Chain, chain_of, form_of, opened_by, queries_of, written
 from .lines import FOUND
 
 WORTH_OPENING = 1500
 """Unread characters. A small model opens whatever it is offered, and a search finds the rest of a short page."""
+OPENING_CHARS = 100
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class NarrowOffer(Offer):
     wants_table: bool = False
     targets: Sequence[str] = ()
     parts: Mapping[str, str] = field(default_factory=dict)
-    """By the mark of a fresh passage, the page or section around it, where that has more to read."""
+    """By the mark of a fresh passage, the part around it, where that has more to read."""
     citable: Sequence[int] = ()
     fresh: Sequence[int] = ()
     """The passages that the last action brought."""
@@ -49,31 +53,27 @@ def narrow(context: Context, offer: Offer) -> NarrowOffer:
     """This blocks while it loads pages."""
     transcript = context.transcript
     question = transcript.request
-    searched = bool(transcript.outcomes)
     chain = chain_of(transcript)
-    fault = None
-    found = ""
+    steps = list(transcript.steps())
+    searched = bool(transcript.outcomes)
     fresh: list[PassageRef] = []
-    spent = []
-    searches_in_a_row = 0
-    for turn, outcomes in transcript.steps():
-        fault = turn.get("fault")
-        found = written(FOUND, form_of(turn))
-        if any(call["name"] == SEARCH.name for call in turn.get("calls", [])):
-            searches_in_a_row += 1
-        else:
-            searches_in_a_row = 0
+    for turn, outcomes in steps:
         if outcomes:
             searched = not is_web_first(turn)
             fresh = [ref for outcome in outcomes for ref in outcome.get("passages", [])]
+    spent = []
+    stuck = False
+    if steps:
+        turn, outcomes = steps[-1]
         spent = [turn["calls"][outcome["call"]]["name"] for outcome in outcomes if _is_spent(turn, outcome)]
-    if fault == REPEATED:
-        spent.append(SEARCH.name)
+        if turn.get("fault") == REPEATED:
+            spent.append(SEARCH.name)
+            stuck = chain.only_restates(written(FOUND, form_of(turn)))
     not_latin = [char for char in question if char.isalpha() and ord(char) > 0x24F]
     return NarrowOffer(
         **vars(offer),
         chain=chain,
-        searches_in_a_row=searches_in_a_row,
+        searches_in_a_row=len(list(takewhile(queries_of, (turn for turn, _ in reversed(steps))))),
         question=as_text(question),
         searched=searched,
         bilingual=len(not_latin) > len(question.split()),
@@ -83,7 +83,7 @@ def narrow(context: Context, offer: Offer) -> NarrowOffer:
         citable=range(1, len(transcript.passages) + 1),
         fresh=sorted({transcript.numbers[passage_key(ref)] for ref in fresh}),
         spent=spent,
-        stuck=fault == REPEATED and chain.only_restates(found),
+        stuck=stuck,
     )
 
 
@@ -99,7 +99,8 @@ def _targets(context: Context) -> list[str]:
         targets = [target for target in targets if target not in opened_by(turn)]
         for outcome in outcomes:
             if "links" in outcome:
-                targets = [link["text"] for link in (*outcome["links"], *outcome["figures"])] + outcome["buttons"]
+                targets = [link["text"] for link in (*outcome["links"], *outcome["figures"])]
+                targets += outcome.get("buttons", [])
     opened = [target for turn, _ in transcript.steps() for target in opened_by(turn)]
     targets += [address for address in addresses_in(transcript.question["text"]) if address not in opened]
     return [*dict.fromkeys(map(as_text, targets))]
@@ -112,9 +113,21 @@ def _parts(context: Context, fresh: Sequence[PassageRef]) -> dict[str, str]:
     for ref in fresh:
         passage = context.agent.store.passage(ref)
         page = passage.page
-        part = passage.heading
-        if has_pages(page):
-            part = f"page {page.page_at(passage.start)}"
+        part = _part_around(passage, context.budget.effort.part_bytes)
         if len(page.text) - len(passage.text) > WORTH_OPENING and (page.hash, part) not in read:
             parts[f"[{transcript.numbers[passage_key(ref)]}]"] = part
     return parts
+
+
+def _part_around(passage: Passage, max_bytes: int) -> str:
+    """Its page or section. If `read` would not reach it that way, the words with which it begins."""
+    page = passage.page
+    if has_pages(page):
+        return f"page {page.page_at(passage.start)}"
+    if passage.heading:
+        with suppress(ActionError):
+            section = find_part(page, passage.heading).span
+            is_near = len(page.text[section.start : passage.end].encode()) <= max_bytes / 2
+            if is_near and section.start < passage.end <= section.end:
+                return passage.heading
+    return passage.text[:OPENING_CHARS]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from langchain_core.messages import BaseMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from ..core.actions import SEARCH
 from ..evals.datasets.items import Item
@@ -27,6 +27,13 @@ class GoldReader(ScriptedModel):
         reader = cls.model_construct(item=item, quote=quote, plan="")
         reader.script = [reader._step] * (MAX_SEARCHES + 1)
         return reader
+
+    def _next_step(self, messages: list[BaseMessage]) -> AIMessage:
+        """Before a further search, it says what the last one gave."""
+        reply = super()._next_step(messages)
+        if reply.tool_calls and isinstance(messages[-1], ToolMessage):
+            reply.content = _cited(self._facts_in(messages[-1].text))
+        return reply
 
     def _step(self, messages: list[BaseMessage]) -> Reply:
         item = self.item
@@ -60,8 +67,10 @@ class GoldReader(ScriptedModel):
     def _side_job(self, job: str, task: str) -> str:
         if job != "explore":
             return ""
-        facts = [fact for _, text in self.item.evidence if (fact := self._support(task, text))]
-        return _cited(facts) or "Nothing on this was found."
+        return _cited(self._facts_in(task)) or "Nothing on this was found."
+
+    def _facts_in(self, shown: str) -> list[tuple[str, str]]:
+        return [fact for _, text in self.item.evidence if (fact := self._support(shown, text))]
 
     def _support(self, shown: str, evidence: str) -> tuple[str, str] | None:
         """The sentence of this evidence that has the answer, or else most of the question, and its passage's number."""

@@ -8,10 +8,13 @@ from ..core.entries import Call, Final
 from ..models.protocols.base import NOT_FOUND
 from ..models.protocols.forms import Filled, Line
 from ..models.protocols.guided import FINISH
+from ..small.chain import MARK
 from ..small.lines import ANSWER, FIRST, FOUND, INSTRUCTIONS, MISSING, NOTHING
 from ..small.offer import NarrowOffer
+from ..tools.citations import without_marks
 
-CITED = re.compile(r"(.+?)((?: ?\[\d+\])+)[.。]?", re.DOTALL)
+CITED = re.compile(r".*?(?:[.!?。！？](?: ?\[\d+\])+|\[\d+\].*?(?:[.!?](?!\S)|[。！？]|\Z))", re.DOTALL)
+"""Text up to the end of a sentence that has a mark, which may also follow its stop."""
 
 
 def call_form(call: Call, thought: str, offer: NarrowOffer) -> Filled:
@@ -43,7 +46,7 @@ def final_form(final: Final | None, offer: NarrowOffer) -> Filled:
     found = _facts(explanation) or NOTHING
     if found == NOTHING and offer.citable and final["answer"] != NOT_FOUND:
         found = f"[{(offer.fresh or offer.citable)[0]}] {explanation}"
-    return [filled_line(FOUND, found), filled_line(ANSWER, final["answer"] or CITED.sub(r"\1", explanation))]
+    return [filled_line(FOUND, found), filled_line(ANSWER, final["answer"] or without_marks(explanation))]
 
 
 def filled_line(line: Line, text: str) -> tuple[str, str]:
@@ -52,4 +55,4 @@ def filled_line(line: Line, text: str) -> tuple[str, str]:
 
 def _facts(text: str) -> str:
     """The cited sentences, each after its passage's number."""
-    return " ".join(f"{marks.strip()} {fact.strip().rstrip('.')}." for fact, marks in CITED.findall(text))
+    return " ".join(f"[{MARK.findall(fact)[0]}] {without_marks(fact).strip()}" for fact in CITED.findall(text))

@@ -110,6 +110,16 @@ async def test_the_explorer_has_its_own_context_and_returns_only_what_it_cites(m
     )
 
 
+async def test_how_much_of_a_page_the_explorer_saw_is_not_said_to_the_thinker(model, web, ask):
+    parts = [f"<h2>Dock {n}</h2><p>{f'Dock {n} takes ships of its own kind. ' * 12}</p>" for n in range(30)]
+    web.unlisted["/docks"] = page("Docks", "".join(parts))
+    main = [search("lighthouse"), "Answer: x"]
+    explorer = [navigate(f"{web.url}/docks", intent="Dock 3"), "It was lit in 1874 [1]."]
+    model.script = lambda body: (explorer if is_explorer(body) else main).pop(0)
+    await ask(explorer=True)
+    assert ["You have seen" in prompt_of(request) for request in model.requests[2:4]] == [True, False]
+
+
 def endless(body):
     if "No more actions" in prompt_of(body):
         return "Answer: about 1874 [1]"

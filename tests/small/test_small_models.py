@@ -63,6 +63,31 @@ async def test_a_query_is_not_made_twice(model, web, ask):
     assert "Search: " in model.requests[1]["grammar"] and "Search: " not in model.requests[2]["grammar"]
 
 
+async def test_a_search_that_failed_may_be_made_again(model, web, ask):
+    def fail_once(query, request):
+        if len(model.requests) == 1:
+            request.send("Bad request", 400)
+            return True
+
+    web.before_search = fail_once
+    model.script = [SEARCH, "Found: nothing\nSearch: lighthouse\nLook up first: nothing", ANSWER]
+    await ask()
+    assert "1874" in last_message(model.requests[2])
+
+
+async def test_when_and_where_are_two_queries(model, web, ask):
+    where = "Found: nothing\nSearch: Where was the lighthouse lit?\nLook up first: nothing"
+    model.script = ["Look up first: nothing\nSearch: When was the lighthouse lit?", where, ANSWER]
+    await ask()
+    assert web.searches == ["When was the lighthouse lit?", "Where was the lighthouse lit?"]
+
+
+async def test_a_long_question_is_not_said_again_after_each_result(model, ask):
+    model.script = [SEARCH, ANSWER]
+    await ask("Here is some background. " * 60 + "When was the lighthouse lit?")
+    assert last_message(model.requests[1]).endswith("Question: as above")
+
+
 async def test_it_gives_up_after_three_results_without_a_fact(model, ask, web):
     again = "Found: nothing\nSearch: {}\nLook up first: nothing"
     web.pages["/light"] = page("Light", "<p>The lighthouse stands on a ledge.</p>")
@@ -131,6 +156,16 @@ async def test_it_reads_the_section_around_a_passage(model, ask, corpus):
     assert '"\\nRead: " ("[1]"' in model.requests[1]["grammar"]
     assert "step 5" not in last_message(model.requests[1])
     assert "step 5" in last_message(model.requests[2]) and "Mugs" not in last_message(model.requests[2])
+
+
+@pytest.mark.parametrize("heading", ["", "## Notes\n\n"])
+async def test_it_reads_on_from_a_passage_that_no_heading_leads_to(model, ask, corpus, heading):
+    paragraphs = [f"{heading}Day {n} was calm. {'Nothing came by. ' * 25}" for n in range(60)]
+    paragraphs[40] = paragraphs[40].replace("was calm", "saw the lighthouse lit")
+    (corpus / "log.md").write_text("\n\n".join(paragraphs))
+    model.script = [SEARCH, "Found: nothing\nRead: [1]", ANSWER]
+    await ask(corpus=str(corpus), search_url=None)
+    assert "Day 45 " in last_message(model.requests[2]) and "Day 0 " not in last_message(model.requests[2])
 
 
 async def test_its_arithmetic_is_computed_and_cited(model, ask):
