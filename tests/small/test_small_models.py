@@ -65,9 +65,10 @@ async def test_a_query_is_not_made_twice(model, web, ask):
 
 async def test_a_search_that_failed_may_be_made_again(model, web, ask):
     def fail_once(query, request):
-        if len(model.requests) == 1:
+        is_first = len(model.requests) == 1
+        if is_first:
             request.send("Bad request", 400)
-            return True
+        return is_first
 
     web.before_search = fail_once
     model.script = [SEARCH, "Found: nothing\nSearch: lighthouse\nLook up first: nothing", ANSWER]

@@ -127,6 +127,23 @@ def test_a_warm_start_from_gold_evidence_is_what_the_student_would_have_read(cli
     assert text == "<|start|>" + vllm.requests[before + 1]["prompt"] + replies[1]
 
 
+def test_a_small_student_is_taught_what_the_first_of_two_searches_found(cli, recipe, vllm, jobs):
+    facts = {"Alder Light": "Alder Light was built by Valk.", "Valk": "Valk grew up in Tarnau."}
+    row = {
+        "question": "Which town is the builder of Alder Light from?",
+        "answer": "Tarnau",
+        "context": [[title, [fact]] for title, fact in facts.items()],
+        "supporting_facts": [[title, 0] for title in facts],
+    }
+    Path("lights.json").write_text(json.dumps([row]))
+    save_lights("apart.json", ["Fir"])
+    vllm.script = lambda body: "Short answer: no idea"
+    ran = cli("train", recipe("[warm-start]", rounds=0, protocol="guided", examples=False, held_out="apart.json"))
+    assert ran.status == 0, ran.err
+    [(_, [example])] = jobs
+    assert "Found: [1] Alder Light was built by Valk.\nSearch: Valk\n" in written(vllm, example["chosen"])[0]
+
+
 def test_a_teachers_good_runs_are_retold_in_the_students_protocol(cli, recipe, vllm, model, jobs, monkeypatch):
     def teach(body):
         name = re.search(r"When was (\w+) Light", prompt_of(body))[1]
