@@ -154,7 +154,7 @@ class GuidedSmallApproach(SmallApproach):
         """The words that an earlier step has settled would only find that step's passages again."""
         if context.transcript.is_report:
             return super().search_intent(context)
-        return f"{context.intent} {chain_of(context.transcript).asked}"
+        return f"{context.intent} {chain_of(context.transcript).sought}"
 
     def worth_showing(self, context: Context, ranked: Ranked) -> Ranked:
         """Shown a passage that it has used, it finds the same fact again."""

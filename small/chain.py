@@ -8,6 +8,7 @@ from ..core.entries import Turn
 from ..core.transcript import Transcript
 from ..models.protocols.forms import Filled, Line
 from ..models.protocols.guided import values_of
+from ..tools.targets import WEB_ADDRESS
 from ..tools.terms import terms
 from .lines import FIRST, FOUND, NOTHING, QUERY
 
@@ -17,7 +18,6 @@ QUESTION_WORD = re.compile(r"\b(?:when|where|who|why|how)\b")
 
 @dataclass
 class Chain:
-    question: str
     asked: str
     """The question, with the names that were found in place of their descriptions."""
     unnamed: str = ""
@@ -29,11 +29,7 @@ class Chain:
     """Results in a row in which it found nothing."""
 
     def is_new(self, query: str) -> bool:
-        return _sought(query) not in map(_sought, self.queries)
-
-    def only_restates(self, fact: str) -> bool:
-        """Where the passages have nothing, a small model may "find" the question's own words in them."""
-        return set(terms(MARK.sub("", fact))) <= set(terms(self.question))
+        return _words_of(query) not in map(_words_of, self.queries)
 
     def describes(self, words: str, asked: str) -> bool:
         """Whether the words are worth a step: they are neither a name just found nor all of the question."""
@@ -48,13 +44,19 @@ class Chain:
         return self.asked
 
     @property
+    def sought(self) -> str:
+        """What is asked, as the ranker should read it. The words of an address would match the wrong things."""
+        lines = [line for line in self.asked.splitlines() if not WEB_ADDRESS.search(line)]
+        return " ".join(lines).strip() or WEB_ADDRESS.sub("", self.asked)
+
+    @property
     def used(self) -> set[int]:
         """The numbers of the passages that have given a fact."""
         return {int(number) for fact in self.facts for number in MARK.findall(fact)}
 
 
 def chain_of(transcript: Transcript) -> Chain:
-    chain = Chain(transcript.request, transcript.request)
+    chain = Chain(transcript.request)
     has_results = False
     for turn, outcomes in transcript.steps():
         if "calls" not in turn:
@@ -99,6 +101,6 @@ def written(line: Line, form: Filled) -> str:
     return next((text for text in values_of(line, form) if text.rstrip(".").casefold() != NOTHING), "")
 
 
-def _sought(query: str) -> set[str]:
+def _words_of(query: str) -> set[str]:
     """`terms` drops the words that tell "When was she born?" from "Where was she born?"."""
     return {*terms(query), *QUESTION_WORD.findall(query.casefold())}

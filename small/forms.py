@@ -40,9 +40,9 @@ def forms_for(offer: NarrowOffer) -> list[Form]:
     if offer.outline and not offer.closing:
         return [[MISSING, *form] for form in _directing(offer, offer.outline)]
     if offer.must_search:
-        return _first_search(offer) + _opening(offer) + _users_tools(offer)
-    if offer.stuck and not offer.closing and _opening(offer):
-        return [[NOTHING_FOUND, *step] for step in _opening(offer)]  # Left free, it would now guess.
+        return (_opening(offer) or _first_search(offer)) + _users_tools(offer)
+    if offer.must_look_on and not offer.closing and _opening(offer):
+        return _after_no_find(offer)
     return _after_a_find(offer) + _after_no_find(offer)
 
 

@@ -16,8 +16,8 @@ from ..core.language import asks_for_list
 from ..models.protocols.base import REPEATED, Offer
 from ..tools.outline import find_part, has_pages
 from ..tools.targets import addresses_in
-from .chain import Chain, chain_of, form_of, opened_by, queries_of, written
-from .lines import FOUND
+from .chain import Chain, chain_of, opened_by, queries_of
+from .links import link_is_likelier
 
 WORTH_OPENING = 1500
 """Unread characters. A small model opens whatever it is offered, and a search finds the rest of a short page."""
@@ -26,7 +26,7 @@ OPENING_CHARS = 100
 
 @dataclass(frozen=True)
 class NarrowOffer(Offer):
-    chain: Chain = field(default_factory=lambda: Chain("", ""))
+    chain: Chain = field(default_factory=lambda: Chain(""))
     question: str = ""
     searched: bool = False
     searches_in_a_row: int = 0
@@ -41,8 +41,8 @@ class NarrowOffer(Offer):
     """The passages that the last action brought."""
     spent: Sequence[str] = ()
     """Actions that would only do again what was just done."""
-    stuck: bool = False
-    """Its last turn repeated a search, and had found nothing but the question's own words."""
+    must_look_on: bool = False
+    """The fresh passages are unlikely to hold the fact, and a small model would "find" one in them all the same."""
 
     @property
     def must_search(self) -> bool:
@@ -53,7 +53,6 @@ def narrow(context: Context, offer: Offer) -> NarrowOffer:
     """This blocks while it loads pages."""
     transcript = context.transcript
     question = transcript.request
-    chain = chain_of(transcript)
     steps = list(transcript.steps())
     searched = bool(transcript.outcomes)
     fresh: list[PassageRef] = []
@@ -62,17 +61,15 @@ def narrow(context: Context, offer: Offer) -> NarrowOffer:
             searched = not is_web_first(turn)
             fresh = [ref for outcome in outcomes for ref in outcome.get("passages", [])]
     spent = []
-    stuck = False
     if steps:
         turn, outcomes = steps[-1]
         spent = [turn["calls"][outcome["call"]]["name"] for outcome in outcomes if _is_spent(turn, outcome)]
         if turn.get("fault") == REPEATED:
             spent.append(SEARCH.name)
-            stuck = chain.only_restates(written(FOUND, form_of(turn)))
     not_latin = [char for char in question if char.isalpha() and ord(char) > 0x24F]
     return NarrowOffer(
         **vars(offer),
-        chain=chain,
+        chain=chain_of(transcript),
         searches_in_a_row=len(list(takewhile(queries_of, (turn for turn, _ in reversed(steps))))),
         question=as_text(question),
         searched=searched,
@@ -83,7 +80,7 @@ def narrow(context: Context, offer: Offer) -> NarrowOffer:
         citable=range(1, len(transcript.passages) + 1),
         fresh=sorted({transcript.numbers[passage_key(ref)] for ref in fresh}),
         spent=spent,
-        stuck=stuck,
+        must_look_on=link_is_likelier(context, fresh, has_tried_again=SEARCH.name in spent),
     )
 
 

@@ -111,7 +111,7 @@ class NarrowGuided(Guided):
 
 def _narrowed(form: Filled, offer: NarrowOffer) -> list[Call]:
     """The search for what is to be looked up first, or else for the whole question."""
-    query = written(QUERY, form) or offer.chain.asked
+    query = written(QUERY, form) or offer.chain.sought
     unnamed = written(FIRST, form)
     if offer.chain.describes(unnamed, query) and offer.chain.is_new(unnamed):
         query = unnamed
@@ -120,8 +120,8 @@ def _narrowed(form: Filled, offer: NarrowOffer) -> list[Call]:
 
 def _intent(call: Call, form: Filled, offer: NarrowOffer) -> str:
     if call["name"] == SEARCH.name:
-        return written(MISSING, form) or written(QUERY, form) or offer.chain.asked
-    return written(MISSING, form) or offer.chain.asked
+        return written(MISSING, form) or written(QUERY, form) or offer.chain.sought
+    return written(MISSING, form) or offer.chain.sought
 
 
 def _marks_last(found: str) -> str:

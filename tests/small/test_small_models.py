@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.rerankers import RerankServer
 from support.servers import page, prompt_of
 
 SEARCH = "Look up first: nothing\nSearch: lighthouse"
@@ -124,16 +125,30 @@ async def test_it_is_given_one_link_and_after_a_wrong_turn_the_best_of_the_other
     assert result["answer"] == "Odile Brandt"
 
 
-@pytest.mark.parametrize(("fact", "may_answer"), [("The lighthouse has a keeper.", False), ("It is Odile.", True)])
-async def test_it_must_follow_a_link_if_it_only_repeats_the_question(model, web, ask, fact, may_answer):
+@pytest.fixture
+def reranker():
+    server = RerankServer()
+    yield server
+    server.close()
+
+
+@pytest.mark.parametrize(("favourite", "may_answer"), [("> Keepers", False), ("has a keeper", True)])
+async def test_it_cannot_stop_where_the_reranker_prefers_a_link(model, web, ask, reranker, favourite, may_answer):
     web.pages = {"/light": page("Lighthouse", '<p>The lighthouse has a keeper: <a href="/b">Keepers</a></p>')}
-    web.unlisted = {"/b": page("Keepers", "<p>The keeper is Odile Brandt.</p>")}
-    repeat = f"Found: [1] {fact}\nSearch: lighthouse\nLook up first: nothing"
-    found = "Found: [2] The keeper is Odile Brandt.\nShort answer: Odile Brandt"
-    model.script = [SEARCH, repeat, "Found: nothing\nOpen: Keepers", found]
-    await ask("The lighthouse has a keeper. Who?", include_domain="127.0.0.1")
-    assert "Open: " in model.requests[2]["grammar"]
-    assert ("Short answer" in model.requests[2]["grammar"]) == may_answer
+    web.unlisted = {"/b": page("Staff", "<p>The lighthouse has a keeper, Odile Brandt.</p>")}
+    reranker.favourite = favourite
+    model.script = [SEARCH, "Found: nothing\nOpen: Keepers", "Found: [2] It is Odile Brandt.\nShort answer: Brandt"]
+    await ask("Who is the keeper?", include_domain="127.0.0.1", rerank_base_url=f"{reranker.url}/v2")
+    assert ["Short answer" in request["grammar"] for request in model.requests[1:3]] == [may_answer, True]
+
+
+async def test_an_address_in_the_question_is_opened_first_and_ranks_no_link(model, web, ask):
+    links = '<a href="/start">Start at the index</a> <a href="/b">Keepers</a>'
+    web.unlisted = {"/index": page("Lighthouse", f"<p>Welcome to the lighthouse. {links}</p>")}
+    model.script = [f"Open: {web.url}/index", ANSWER]
+    await ask(f"Who were the keepers?\nStart at {web.url}/index")
+    assert "Search" not in model.requests[0]["grammar"]
+    assert "Links:\n- Keepers\n" in last_message(model.requests[1])
 
 
 async def test_an_opened_page_is_shown_with_its_opening(model, web, ask):

@@ -40,7 +40,7 @@ class DefaultRanker:
         return [link for _, link in rerank_links(self.scores, ranked, titles, query or intent)[:limit]]
 
     def scores(self, query: str, texts: Sequence[str]) -> list[float] | None:
-        """The reranker's log-odds. After a failure it is left alone for a while, so that searches do not wait."""
+        """After a failure the reranker is left alone for a while, so that searches do not wait."""
         if not self._reranker or time.monotonic() < self._retry_at:
             return None
         try:

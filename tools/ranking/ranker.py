@@ -31,3 +31,6 @@ class Ranker(Protocol):
 
     def buttons(self, page: Page, intent: str, limit: int, *, fill: bool) -> list[str]:
         """The labels of the page's best buttons."""
+
+    def scores(self, query: str, texts: Sequence[str]) -> list[float] | None:
+        """The log-odds that each text answers the query, or None if it cannot tell."""

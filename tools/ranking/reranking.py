@@ -22,7 +22,7 @@ SOFTNESS = 4
 
 
 def rerank_passages(scorer: Scorer, ranked: Ranked, query: str) -> Ranked:
-    texts = [_as_read(passage) for _, passage in ranked[:MAX_PASSAGES]]
+    texts = [as_read(passage) for _, passage in ranked[:MAX_PASSAGES]]
     return _blended(scorer, ranked, query, texts)
 
 
@@ -34,7 +34,7 @@ def rerank_links(
     return _blended(scorer, ranked, query, texts)
 
 
-def _as_read(passage: Passage) -> str:
+def as_read(passage: Passage) -> str:
     return f"{passage.page.title}\n{passage.heading}\n{table_header(passage)}{passage.text}"
 
 
