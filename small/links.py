@@ -1,5 +1,6 @@
 """A small model picks links badly, and stops at the wrong page. So the ranker helps it with both."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 from urllib.parse import urljoin
@@ -43,8 +44,17 @@ def link_is_likelier(context: Context, fresh: Sequence[PassageRef], has_tried_ag
     chain = chain_of(transcript)
     if not (odds := context.agent.ranker.scores(chain.unnamed or chain.sought, texts)):
         return False
-    link, best = odds[0], max(odds[1:])
-    return best < SURE and (has_tried_again or link > best + MARGIN)
+    link, *own = odds
+    # A table of contents has all the words of the question, and none of the answer.
+    prose = max(
+        (each for each, passage in zip(own, passages, strict=True) if not _is_mostly_links(passage)), default=-math.inf
+    )
+    return prose < SURE and (has_tried_again or link > prose + MARGIN or max(own) > prose)
+
+
+def _is_mostly_links(passage: Passage) -> bool:
+    labels = [link.text for link in passage.page.links if passage.start <= link.offset < passage.end]
+    return sum(map(len, labels)) > len(passage.text) / 2
 
 
 def dead_ends(transcript: Transcript) -> set[int]:

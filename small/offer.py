@@ -66,6 +66,7 @@ def narrow(context: Context, offer: Offer) -> NarrowOffer:
         spent = [turn["calls"][outcome["call"]]["name"] for outcome in outcomes if _is_spent(turn, outcome)]
         if turn.get("fault") == REPEATED:
             spent.append(SEARCH.name)
+    wants_table = asks_for_list(question) and not transcript.is_report
     not_latin = [char for char in question if char.isalpha() and ord(char) > 0x24F]
     return NarrowOffer(
         **vars(offer),
@@ -74,13 +75,13 @@ def narrow(context: Context, offer: Offer) -> NarrowOffer:
         question=as_text(question),
         searched=searched,
         bilingual=len(not_latin) > len(question.split()),
-        wants_table=asks_for_list(question) and not transcript.is_report,
+        wants_table=wants_table,
         targets=_targets(context),
         parts=_parts(context, fresh),
         citable=range(1, len(transcript.passages) + 1),
         fresh=sorted({transcript.numbers[passage_key(ref)] for ref in fresh}),
         spent=spent,
-        must_look_on=link_is_likelier(context, fresh, has_tried_again=SEARCH.name in spent),
+        must_look_on=not wants_table and link_is_likelier(context, fresh, has_tried_again=SEARCH.name in spent),
     )
 
 

@@ -142,6 +142,16 @@ async def test_it_cannot_stop_where_the_reranker_prefers_a_link(model, web, ask,
     assert ["Short answer" in request["grammar"] for request in model.requests[1:3]] == [may_answer, True]
 
 
+async def test_it_cannot_stop_at_a_table_of_contents(model, web, ask, reranker):
+    web.pages = {"/light": page("Lighthouse", '<p>1. <a href="/b">The keepers of the lighthouse</a></p>')}
+    web.unlisted = {"/b": page("Staff", "<p>Odile Brandt is one of the keepers.</p>")}
+    reranker.favourite = "keepers"
+    found = "Found: [2] It is Odile Brandt.\nShort answer: Brandt"
+    model.script = [SEARCH, "Found: nothing\nOpen: The keepers of the lighthouse", found]
+    await ask("Who is the keeper?", include_domain="127.0.0.1", rerank_base_url=f"{reranker.url}/v2")
+    assert ["Short answer" in request["grammar"] for request in model.requests[1:3]] == [False, True]
+
+
 async def test_an_address_in_the_question_is_opened_first_and_ranks_no_link(model, web, ask):
     links = '<a href="/start">Start at the index</a> <a href="/b">Keepers</a>'
     web.unlisted = {"/index": page("Lighthouse", f"<p>Welcome to the lighthouse. {links}</p>")}
