@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..agent.plans import details_of
 from ..agent.templates import as_text
 from ..core.actions import ANALYSIS, CHECK, COMPUTE, DRAFT, EDIT, NAVIGATE, READ, READING, SEARCH, WRITING
 from ..models.protocols.base import NOT_FOUND, Outline
@@ -125,12 +124,12 @@ def _directing(offer: NarrowOffer, outline: Outline) -> list[Form]:
     writing = []
     if offer.citable and DRAFT in usable and outline.planned:
         writing.append([Line(DRAFT.label, choices=outline.planned)])  # Left free, it names the whole plan as one.
-    elif offer.citable and DRAFT in usable:
+    elif offer.citable and DRAFT in usable and not offer.keeps_to_plan:
         writing.append([Line(DRAFT.label, max_chars=60), INSTRUCTIONS])
     if outline.written and CHECK in usable:
         writing.append([Line(CHECK.label, choices=FINISH.choices)])
     if outline.written and EDIT in usable:
-        writing += _editing(outline.written)
+        writing += _editing(outline.written, may_add=not offer.keeps_to_plan)
     if outline.may_answer and offer.citable:
         writing.append([_found(offer), ANSWER])
     elif outline.written or not offer.citable or not writing:
@@ -147,9 +146,9 @@ def _searching_for_a_section(offer: NarrowOffer, outline: Outline) -> Form:
     subjects = outline.subjects[:MAX_SUBJECTS]
     headings = outline.planned
     form = []
-    question = as_text(details_of(outline.next_item))
-    if not subjects and not offer.searches_in_a_row and question.endswith(("?", "？")):
-        search = replace(search, choices=[question])  # Its own queries ramble.
+    if not subjects and not offer.searches_in_a_row and outline.next_item.endswith(("?", "？")):
+        # Its own queries ramble. The heading is kept, since the question may only ask "How does it work?"
+        search = replace(search, choices=[as_text(outline.next_item)])
     if offer.bilingual and all(map(str.isascii, subjects)):
         form.append(search)
         search = replace(ENGLISH_QUERY, max_chars=120)
@@ -159,14 +158,17 @@ def _searching_for_a_section(offer: NarrowOffer, outline: Outline) -> Form:
     return form + (for_each_subject or [search])
 
 
-def _editing(headings: Sequence[str]) -> list[Form]:
+def _editing(headings: Sequence[str], may_add: bool) -> list[Form]:
     def change(*operations: str) -> Line:
         return replace(CHANGE, choices=[words for words, operation in CHANGES.items() if operation in operations])
 
+    rewrites = ["shorten", "drop", "rename"]
+    if may_add:
+        rewrites.append("add")
     section = Line(EDIT.label, choices=headings)
     places = ["first", "last", *(f"{side} {heading}" for side in ("before", "after") for heading in headings)]
     return [
-        [section, change("add", "shorten", "drop", "rename"), INSTRUCTIONS],
+        [section, change(*rewrites), INSTRUCTIONS],
         # The heading is free here, or a request to remove a section that is not there would take the nearest one.
         [Line(EDIT.label, max_chars=150), change("remove")],
         [section, change("move"), replace(INSTRUCTIONS, choices=places)],

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 
 from ..agent.context import Context
+from ..agent.plans import planned_items
 from ..agent.privacy import is_web_first
 from ..agent.templates import as_text
 from ..core.actions import CHECK, COMPUTE, SEARCH
@@ -33,6 +34,8 @@ class NarrowOffer(Offer):
     bilingual: bool = False
     """The question is not in English, the language of most sources."""
     wants_table: bool = False
+    keeps_to_plan: bool = False
+    """Nobody has asked for more. Left free to add to it, it pads the report with what is off the subject."""
     targets: Sequence[str] = ()
     parts: Mapping[str, str] = field(default_factory=dict)
     """By the mark of a fresh passage, the part around it, where that has more to read."""
@@ -76,6 +79,7 @@ def narrow(context: Context, offer: Offer) -> NarrowOffer:
         searched=searched,
         bilingual=len(not_latin) > len(question.split()),
         wants_table=wants_table,
+        keeps_to_plan=bool(planned_items(transcript.plan)) and not (transcript.had_report or transcript.remarks),
         targets=_targets(context),
         parts=_parts(context, fresh),
         citable=range(1, len(transcript.passages) + 1),

@@ -1,7 +1,10 @@
 """What keeps a small model's report on its topic."""
 
+from contextlib import closing
+
 import pytest
 
+from support.rerankers import RerankServer
 from support.servers import page, prompt_of
 from webthinker.graphs import research_graph
 
@@ -25,14 +28,16 @@ def write(model, web, settings):
     model.aux["plan"] = [PLAN]
     model.aux["paragraph"] = lambda _: f"From 1: {PAINT}\nFrom 1: {SPEED}"
 
-    async def run(topic=TOPIC):
-        return await research_graph(settings()).ainvoke({"question": topic, "mode": "report"})
+    async def run(topic=TOPIC, **overrides):
+        return await research_graph(settings(**overrides)).ainvoke({"question": topic, "mode": "report"})
 
     return run
 
 
 async def test_the_writer_is_given_no_page_on_another_subject(model, write):
-    await write()
+    with closing(RerankServer()) as reranker:
+        reranker.favourite = "Tern"
+        await write(rerank_base_url=f"{reranker.url}/v2")
     prompts = [prompt_of(request) for request in model.aux_requests["paragraph"]]
     assert SPEED in prompts[0] and not any("racing car" in prompt for prompt in prompts)
 
@@ -46,8 +51,15 @@ async def test_a_section_is_searched_for_by_its_question_and_at_most_twice(model
     model.script.insert(1, "Missing: more\nSearch: knots")
     await write()
     first, second, third = (request["grammar"] for request in model.requests[:3])
-    assert '"\\nSearch: " ("How fast is the Tern?")' in first
+    assert '"\\nSearch: " ("Speed: How fast is the Tern?")' in first
     assert "Search: " in second and "Search: " not in third
+
+
+async def test_it_adds_nothing_to_the_plan_unasked(model, write):
+    model.aux["plan"] = [PLAN.rpartition("\n")[0]]
+    await write()
+    last = model.requests[-1]["grammar"]
+    assert "shorten it" in last and "Draft: " not in last and "add to it" not in last
 
 
 async def test_the_user_is_warned_before_a_chinese_report_is_planned(model, write, caplog):
