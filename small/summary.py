@@ -53,7 +53,8 @@ async def _point(context: Context, question: str, notes: Sequence[Piece]) -> lis
     language = context.brief["language"]
     reply = await context.aux.ask("point", [POINT], live=True, question=question, notes=notes, language=language)
     lines = forms.read(reply["text"], [POINT.label]) if reply and not reply["cut"] else []
-    if lines:
+    # The form may end a long sentence at its limit, in the middle.
+    if lines and len(lines[0][1]) < POINT.max_chars:
         passages = list(dict.fromkeys([each for note in notes for each in await passages_behind(context, note)]))
         claim = sentence_claim(context, cleaned(context, lines[0][1], passages), passages)
         await context.checker.check([claim])

@@ -47,6 +47,13 @@ async def test_the_summary_answers_a_sections_question_from_its_most_telling_sen
     assert f"- {SPEED}\n- {PAINT}\nQuestion: How fast is the Tern?" in prompt_of(model.aux_requests["point"][0])
 
 
+async def test_a_point_that_the_form_cut_off_is_not_in_the_summary(model, write):
+    model.aux["point"] = lambda _: "Answer: " + f"{SPEED} " * 7 + "The Tern makes"
+    model.aux["judge"] = lambda _: "Yes"
+    report = (await write())["report"]
+    assert "The Tern makes" not in report and report.count(SPEED[:-1]) == 2
+
+
 async def test_a_section_is_searched_for_by_its_question_and_at_most_twice(model, write):
     model.script.insert(1, "Missing: more\nSearch: knots")
     await write()
