@@ -19,6 +19,7 @@ from ..tools.citations import Statement, citation_from, statements, unmarked, wi
 from ..tools.claims.claim import Claim, Finding, why_unjudged
 from ..tools.claims.reading import bare
 from ..tools.store import load_passages
+from .auxiliary import Aux
 from .context import Context
 from .correction import check_and_correct
 
@@ -64,6 +65,7 @@ async def add_answer(context: Context, result: Result) -> str:
     # Take the model's answer and check it, or else say why there is none.
     final = _written_by_model(transcript)
     if final and _can_stand(final, transcript, passages):
+        final = await context.thinker.settle(context, _thinkers_aux(context), final, passages)
         answer = _taken_apart(context, clean(final["answer"]), clean(final["explanation"]), passages)
         await _check(context, answer, passages, clean)
         warning = _warning(answer, script)
@@ -189,12 +191,17 @@ async def _check(context: Context, answer: _Answer, passages: Sequence[Passage],
     if context.agent.settings.checker == "lexical":
         await context.checker.check(text, question=question)
         return
-    # The thinker wrote the answer, so it is the one to correct it. The limits are shared.
-    writer = replace(context.aux, backend=context.backend)
-    context.thinker.equip(writer)
+    writer = _thinkers_aux(context)
     shown = list(enumerate(passages, 1))
     correct = partial(context.thinker.corrections, writer, shown=shown, question=question, clean=clean)
     await check_and_correct(context.checker, correct, text, (), question)
+
+
+def _thinkers_aux(context: Context) -> Aux:
+    """The thinker wrote the answer, so it is the one to correct it. The limits are shared."""
+    aux = replace(context.aux, backend=context.backend)
+    context.thinker.equip(aux)
+    return aux
 
 
 def _citations(claim: Claim, sources: _Sources) -> list[Citation]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from jinja2 import Environment
 
 from ..core.actions import Action
-from ..core.entries import Turn
+from ..core.entries import Final, Turn
 from ..core.evidence import Link, Page, Passage
 from ..core.language import Script
 from ..core.report import Piece, Section
@@ -97,6 +97,10 @@ class Approach(ABC):
 
     async def after_turn(self, context: "Context", offer: Offer, turn: Turn) -> Turn:
         return turn
+
+    async def settle(self, context: "Context", aux: Aux, final: Final, passages: Sequence[Passage]) -> Final:
+        """The answer that goes to the check. `aux` calls the model that thought of it."""
+        return final
 
     # Calls to the auxiliary model
 

@@ -123,6 +123,10 @@ class Aux:
         """The template sets `rules` and `task`, and may set `examples`. Only a small model is held to `form`."""
         return self._usable(await self._reply(template, self._request(template, form, values), live, False))
 
+    async def prime(self, template: str, **values: Any) -> None:
+        """Spares an embedded engine the job's rules and examples, which it would read again after every start."""
+        await self.backend.keep_prefix(self._request(template, (), values).messages[:-1])
+
     async def ask_yes_or_no(self, template: str, **values: Any) -> Reply | None:
         """Where the server can tell, the reply has the odds of the words that the model could have begun with."""
         options: dict[str, Any] = {}

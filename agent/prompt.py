@@ -7,11 +7,11 @@ import json
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ..core.actions import CLARIFY, READING, SEARCH, WRITING
+from ..core.actions import CLARIFY, READING, WRITING
 from ..core.entries import Fold, Outcome, Remark, Turn
 from ..core.evidence import passage_key
 from ..core.language import chinese_script
-from ..core.transcript import Transcript
+from ..core.transcript import Transcript, queries_of
 from ..models.protocols.base import CUT_SHORT, LOOPED, Conversation, Exchange, Offer, Outline, Request
 from ..tools.citations import rewrite_marks
 from ..tools.store.base import PageStore
@@ -190,10 +190,10 @@ def _numbers(transcript: Transcript, outcome: Outcome) -> tuple[int, ...]:
 
 
 def _in_place_of(dropped: Transcript) -> str:
-    calls = [call for entry in dropped.entries if entry["kind"] == "turn" for call in entry.get("calls", [])]
+    queries = [query for entry in dropped.entries if entry["kind"] == "turn" for query in queries_of(entry)]
     return render(
         "dropped",
-        queries=[str(call["args"]["query"]) for call in calls if call["name"] == SEARCH.name][-RECALLED_QUERIES:],
+        queries=queries[-RECALLED_QUERIES:],
         passages=len(dropped.passages),
         headings=[section["heading"] for section in dropped.sections],
     )

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import pairwise, takewhile
 from typing import cast
 
-from .actions import WRITING
+from .actions import SEARCH, WRITING
 from .entries import Clarification, Entry, Fold, Outcome, Plan, Question, Remark, Turn, Usage
 from .evidence import PassageKey, PassageRef, passage_key
 from .report import Change, Section, applied
@@ -35,6 +35,10 @@ def changes_in(entries: Iterable[Entry]) -> Iterator[Change]:
             yield from entry["changes"]
         elif entry["kind"] == "outcome" and "change" in entry:
             yield entry["change"]
+
+
+def queries_of(turn: Turn) -> list[str]:
+    return [str(call["args"]["query"]) for call in turn.get("calls", []) if call["name"] == SEARCH.name]
 
 
 def said_in(remarks: Iterable[Remark]) -> list[str]:

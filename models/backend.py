@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from langchain_core.language_models import LanguageModelInput
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import Runnable
 
 from ..core.effort import EFFORTS, Effort
@@ -85,6 +85,12 @@ class Backend:
         """Whether we write the prompt's tokens, and so must write the opening <think>."""
         raw = isinstance(self.chat, ServerChatModel) and self.chat.chat_format is not None
         return raw and self.profile.thinks and self.thinking is not False
+
+    async def keep_prefix(self, messages: list[BaseMessage]) -> None:
+        """An embedded engine reads these opening messages once, and keeps its state after them for later runs."""
+        if self.prime and isinstance(self.chat, ServerChatModel) and self.chat.chat_format:
+            _, body = self.chat.request(messages)
+            await self.prime(body["prompt"])
 
 
 def wrap(chat: Chat, settings: Settings) -> Backend:

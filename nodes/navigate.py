@@ -11,11 +11,11 @@ from ..agent.forms import Filled, fill_form, forms_to_list, is_offered_forms
 from ..agent.locating import already_read, fills_a_form, locate, named_passage
 from ..agent.opening import TO_ASK_FOR_A_PRESS, has_seen_outline, open_target, outline_for, withheld
 from ..agent.privacy import can_ask_user
-from ..core.actions import READ, SEARCH
+from ..core.actions import READ
 from ..core.entries import Outcome
 from ..core.errors import ActionError
 from ..core.evidence import Page, Passage, passage_key
-from ..core.transcript import Transcript
+from ..core.transcript import Transcript, queries_of
 from ..tools.browser.holding import NOT_APPROVED
 from ..tools.forms.steps import SCROLL
 from ..tools.outline import page_span, passages_at, seconds_in, size_of
@@ -100,7 +100,7 @@ async def page_outcome(context: Context, page: Page, visit: list[str]) -> Outcom
 async def _outcome(context: Context, page: Page, passages: list[Passage], visit: list[str]) -> Outcome:
     ways_on = await asyncio.to_thread(_ways_on, context, page, passages)
     extent = await asyncio.to_thread(_extent, context, page, passages)
-    notes = [extent.get("note", "")]
+    notes = []
     if not passages:
         notes.append("The page has no text.")
     if page.unread:
@@ -111,7 +111,8 @@ async def _outcome(context: Context, page: Page, passages: list[Passage], visit:
             outcome["forms"] = forms
         if page.scrolls and SCROLL not in page.pressed and context.agent.settings.browser is not False:
             notes.append(MAY_SCROLL)
-    outcome["note"] = " ".join(notes).strip()
+    # The extent has a line of its own, since an explorer passes on all but that.
+    outcome["note"] = "\n".join([extent.get("note", ""), " ".join(notes)]).strip()
     if NOT_YET in page.unread and not page.pressed:
         return outcome | {"continues": True}
     return outcome | {"opened": visit}
@@ -137,8 +138,7 @@ def _passages(context: Context, target: Target, page: Page, before_pressing: Pag
 
     transcript = context.transcript
     # The last query may be in the page's language where the question is not.
-    calls = [call for turn, _ in transcript.steps() for call in turn.get("calls", [])]
-    queries = [str(call["args"]["query"]) for call in calls if call["name"] == SEARCH.name]
+    queries = [query for turn, _ in transcript.steps() for query in queries_of(turn)]
     about = " ".join([transcript.question["text"], *queries[-1:]])
     ranked = context.agent.ranker.passages([Candidate(page)], context.intent, about)
 

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Sequence
 
 from ..agent.context import Context
 from ..agent.plans import planned_items
-from ..core.actions import SEARCH
 from ..core.brief import asked_length
 from ..core.evidence import Passage, passage_key
 from ..core.language import in_script
-from ..core.transcript import Transcript, changes_in
+from ..core.transcript import Transcript, changes_in, queries_of
 from ..tools.citations import without_unread_addresses
 from ..tools.marks import BRACKET, numbers_in
 from ..tools.ranking.sections import SectionQuery
@@ -131,8 +130,7 @@ def _searches_for(context: Context, section: str) -> list[str]:
     since_last_change: list[list[str]] = []
     for entry in context.transcript.entries:
         if entry["kind"] == "turn":
-            queries = [str(call["args"]["query"]) for call in entry.get("calls", []) if call["name"] == SEARCH.name]
-            if queries:
+            if queries := queries_of(entry):
                 turns.append(queries)
                 since_last_change.append(queries)
         elif any(changes_in([entry])):

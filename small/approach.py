@@ -13,7 +13,7 @@ from ..agent.plans import planned_items
 from ..agent.prompt import outline_of, with_instructions
 from ..agent.templates import PROMPTS, as_text, templates_in
 from ..core.actions import ANALYSIS, DRAFT, NAVIGATE, PLAIN_NAVIGATE, SEARCH, Action
-from ..core.entries import Turn
+from ..core.entries import Final, Turn
 from ..core.evidence import Link, Page, Passage, passage_key
 from ..core.language import Script, chinese_script
 from ..core.phrases import say, sentence_gap
@@ -23,7 +23,6 @@ from ..models.backend import Backend
 from ..models.protocols.base import REPEATED, Adapter, Exchange, Offer
 from ..models.protocols.forms import Line
 from ..models.protocols.guided import CHANGE
-from ..models.server import ServerChatModel
 from ..report.section import Declined
 from ..tools.claims.checker import Checker, Numbered
 from ..tools.claims.claim import Claim
@@ -37,6 +36,7 @@ from .lines import INSTRUCTIONS
 from .links import best_link, dead_ends
 from .offer import NarrowOffer, narrow
 from .protocol import NarrowGuided
+from .rereading import gains_from_rereading, reread
 from .summary import summary_points
 from .writing import Paragraphs
 
@@ -180,10 +180,7 @@ class GuidedSmallApproach(SmallApproach):
         is_first_turn = not any(context.transcript.steps())
         if offer.wants_table and is_first_turn and (caution := self.caution(chinese_script(offer.question))):
             log.warning("%s", caution)
-        backend = context.backend
-        if backend.prime and isinstance(backend.chat, ServerChatModel) and backend.chat.chat_format:
-            _, body = backend.chat.request(with_instructions(context, offer, []).messages)
-            await backend.prime(body["prompt"])
+        await context.backend.keep_prefix(with_instructions(context, offer, []).messages)
 
     async def after_turn(self, context: Context, offer: Offer, turn: Turn) -> Turn:
         """A turn that only repeats queries is sent back, and the next form has no search."""
@@ -197,6 +194,11 @@ class GuidedSmallApproach(SmallApproach):
         else:
             checked["fault"] = REPEATED
         return checked
+
+    async def settle(self, context: Context, aux: Aux, final: Final, passages: Sequence[Passage]) -> Final:
+        if gains_from_rereading(context.transcript):
+            return await reread(aux, context.transcript.request, final, passages)
+        return final
 
     def _render(self, template: str, **values: Any) -> str:
         return as_text(self.templates.get_template(template).render(**values))

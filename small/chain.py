@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, field
 
-from ..core.actions import NAVIGATE, SEARCH
+from ..core.actions import NAVIGATE
 from ..core.entries import Turn
-from ..core.transcript import Transcript
+from ..core.transcript import Transcript, queries_of
 from ..models.protocols.forms import Filled, Line
 from ..models.protocols.guided import values_of
 from ..tools.targets import WEB_ADDRESS
@@ -45,9 +45,11 @@ class Chain:
 
     @property
     def sought(self) -> str:
-        """What is asked, as the ranker should read it. The words of an address would match the wrong things."""
-        lines = [line for line in self.asked.splitlines() if not WEB_ADDRESS.search(line)]
-        return " ".join(lines).strip() or WEB_ADDRESS.sub("", self.asked)
+        """What is asked, as the ranker should read it. An address, or "Start at" one, would match the wrong things."""
+        lines = self.asked.splitlines()
+        if any(map(_asks, lines)):
+            lines = [line for line in lines if _asks(line) or not WEB_ADDRESS.search(line)]
+        return WEB_ADDRESS.sub("", " ".join(lines)).strip()
 
     @property
     def used(self) -> set[int]:
@@ -88,10 +90,6 @@ def found_nothing(turn: Turn) -> bool:
     return bool(values_of(FOUND, form_of(turn))) and not written(FOUND, form_of(turn))
 
 
-def queries_of(turn: Turn) -> list[str]:
-    return [str(call["args"]["query"]) for call in turn.get("calls", []) if call["name"] == SEARCH.name]
-
-
 def opened_by(turn: Turn) -> list[str]:
     return [call["args"]["target"] for call in turn.get("calls", []) if call["name"] == NAVIGATE.name]
 
@@ -99,6 +97,10 @@ def opened_by(turn: Turn) -> list[str]:
 def written(line: Line, form: Filled) -> str:
     """The text of that line, unless it says "nothing"."""
     return next((text for text in values_of(line, form) if text.rstrip(".").casefold() != NOTHING), "")
+
+
+def _asks(line: str) -> bool:
+    return line.rstrip().endswith(("?", "？"))
 
 
 def _words_of(query: str) -> set[str]:

@@ -40,7 +40,7 @@ def forms_for(offer: NarrowOffer) -> list[Form]:
         return [[MISSING, *form] for form in _directing(offer, offer.outline)]
     if offer.must_search:
         return (_opening(offer) or _first_search(offer)) + _users_tools(offer)
-    if offer.must_look_on and not offer.closing and _opening(offer):
+    if offer.must_look_on and _opening(offer):
         return _after_no_find(offer)
     return _after_a_find(offer) + _after_no_find(offer)
 

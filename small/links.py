@@ -10,7 +10,7 @@ from ..core.evidence import Link, Page, Passage, PassageRef
 from ..core.transcript import Transcript
 from ..tools.ranking.reranking import as_read
 from ..tools.targets import addresses_in
-from .chain import chain_of, found_nothing, opened_by
+from .chain import Chain, chain_of, found_nothing, opened_by
 
 CANDIDATES = 60
 """Of the best links, these many are looked through for one that can be followed."""
@@ -34,14 +34,13 @@ def best_link(context: Context, pages: Sequence[Page]) -> list[Link]:
     return [link for link in ranked if link.url.partition("#")[0] not in visited and _is_allowed(context, link)][:1]
 
 
-def link_is_likelier(context: Context, fresh: Sequence[PassageRef], has_tried_again: bool) -> bool:
+def link_is_likelier(context: Context, chain: Chain, fresh: Sequence[PassageRef], has_tried_again: bool) -> bool:
     """Whether the reranker expects the fact behind the listed link, and not in the fresh passages. This blocks."""
     transcript = context.transcript
     if transcript.is_report or not fresh or not (links := transcript.outcomes[-1].get("links")):
         return False
     passages = list(map(context.agent.store.passage, fresh))
     texts = [f"{passages[0].page.title} > {links[0]['text']}", *map(as_read, passages)]
-    chain = chain_of(transcript)
     if not (odds := context.agent.ranker.scores(chain.unnamed or chain.sought, texts)):
         return False
     link, *own = odds

@@ -14,10 +14,11 @@ from ..core.entries import Outcome, Turn
 from ..core.errors import ActionError
 from ..core.evidence import Passage, PassageRef, passage_key
 from ..core.language import asks_for_list
+from ..core.transcript import queries_of
 from ..models.protocols.base import REPEATED, Offer
 from ..tools.outline import find_part, has_pages
 from ..tools.targets import addresses_in
-from .chain import Chain, chain_of, opened_by, queries_of
+from .chain import Chain, chain_of, opened_by
 from .links import link_is_likelier
 
 WORTH_OPENING = 1500
@@ -71,21 +72,24 @@ def narrow(context: Context, offer: Offer) -> NarrowOffer:
             spent.append(SEARCH.name)
     wants_table = asks_for_list(question) and not transcript.is_report
     not_latin = [char for char in question if char.isalpha() and ord(char) > 0x24F]
+    chain = chain_of(transcript)
+    targets = _targets(context)
+    may_open = bool(targets) and not (offer.closing or wants_table)
     return NarrowOffer(
         **vars(offer),
-        chain=chain_of(transcript),
+        chain=chain,
         searches_in_a_row=len(list(takewhile(queries_of, (turn for turn, _ in reversed(steps))))),
         question=as_text(question),
         searched=searched,
         bilingual=len(not_latin) > len(question.split()),
         wants_table=wants_table,
         keeps_to_plan=bool(planned_items(transcript.plan)) and not (transcript.had_report or transcript.remarks),
-        targets=_targets(context),
+        targets=targets,
         parts=_parts(context, fresh),
         citable=range(1, len(transcript.passages) + 1),
         fresh=sorted({transcript.numbers[passage_key(ref)] for ref in fresh}),
         spent=spent,
-        must_look_on=not wants_table and link_is_likelier(context, fresh, has_tried_again=SEARCH.name in spent),
+        must_look_on=may_open and link_is_likelier(context, chain, fresh, has_tried_again=SEARCH.name in spent),
     )
 
 

@@ -90,8 +90,8 @@ async def _replay(settings: Settings, calls: list[Call]) -> list[tuple[int, int]
     begun = set()
     counts = []
     for call in calls:
-        if call.job not in begun and backend.prime and chat.chat_format:
-            await backend.prime(chat.request(call.messages[:-1])[1]["prompt"])  # as a run does, for each role
+        if call.job not in begun:
+            await backend.keep_prefix(call.messages[:-1])  # as a run does, for each role
         begun.add(call.job)
         usage = (await chat.ainvoke(call.messages, max_tokens=1)).usage_metadata
         if call.job == "think" and usage:

@@ -45,6 +45,45 @@ async def test_a_description_is_looked_up_and_the_question_asked_again_with_its_
     assert result["explanation"] == "Ines Valk is the designer of the Tern [1]. Ines Valk was born in Tarnau [2]."
 
 
+@pytest.mark.parametrize(
+    ("second", "answer"),
+    [
+        ("Answer: tarnau", "Tarnau"),
+        ("Answer: Tarn", "Valk, Tarnau"),
+        ("Answer: Oslo", "Valk, Tarnau"),
+        ("", "Valk, Tarnau"),
+    ],
+)
+async def test_after_a_chain_it_answers_again_in_the_words_of_the_sources(model, ask, designers, second, answer):
+    model.script = [LOOK_UP, reworded("Where was Ines Valk born?"), BIRTHPLACE.replace(": Tarnau", ": Valk, Tarnau")]
+    model.aux["reread"] = [second]
+    assert (await ask(CHAIN))["answer"] == answer
+    assert last_message(model.aux_requests["reread"][0]).endswith(f"was born in Tarnau.\n\nQuestion: {CHAIN}")
+
+
+async def test_a_second_answer_brings_its_sentence_into_the_explanation(model, web, ask):
+    web.pages = {"/tern": page("Tern", "<p>Ines Valk is the designer of the Tern. She was born in Tarnau.</p>")}
+    model.script = [LOOK_UP, f"{DESIGNER}\nShort answer: Ines Valk"]
+    model.aux["reread"] = ["Answer: Tarnau"]
+    result = await ask(CHAIN)
+    assert result["answer"] == "Tarnau"
+    assert result["explanation"] == "Ines Valk is the designer of the Tern [1]. She was born in Tarnau [1]."
+
+
+@pytest.mark.parametrize(
+    ("question", "script"),
+    [
+        ("When was the Tern designed?", ["Look up first: nothing\nSearch: Tern", f"{DESIGNER}\nShort answer: 1874"]),
+        (CHAIN, [LOOK_UP, f"{DESIGNER}\nSo: It was the year before.\nShort answer: 1874"]),
+        (CHAIN, [LOOK_UP, f"{DESIGNER}\nCompute: 1875 - 1", "Found: [2] It is 1874.\nShort answer: 1874"]),
+        ("the designer of the Tern 是哪一年出生的？", [LOOK_UP, f"{DESIGNER}\nShort answer: 1874"]),
+    ],
+)
+async def test_other_answers_are_not_asked_for_again(model, ask, designers, question, script):
+    model.script = script
+    assert (await ask(question))["answer"] == "1874" and not model.aux_requests["reread"]
+
+
 async def test_a_name_that_was_just_found_is_not_looked_up_by_itself(model, web, ask, designers):
     model.script = [LOOK_UP, reworded("Where was Ines Valk born?", first="Ines Valk"), BIRTHPLACE]
     await ask(CHAIN)
@@ -152,13 +191,16 @@ async def test_it_cannot_stop_at_a_table_of_contents(model, web, ask, reranker):
     assert ["Short answer" in request["grammar"] for request in model.requests[1:3]] == [False, True]
 
 
-async def test_an_address_in_the_question_is_opened_first_and_ranks_no_link(model, web, ask):
-    links = '<a href="/start">Start at the index</a> <a href="/b">Keepers</a>'
+@pytest.mark.parametrize("question", ["Who were the keepers?\nStart at {}", "Who were the keepers of {} ?\nBe brief."])
+async def test_an_address_in_the_question_is_opened_first_and_ranks_no_link(model, web, ask, question):
+    links = (
+        '<a href="/start">Start at the index</a> <a href="/c">Brief news of the shop</a> <a href="/b">The keepers</a>'
+    )
     web.unlisted = {"/index": page("Lighthouse", f"<p>Welcome to the lighthouse. {links}</p>")}
     model.script = [f"Open: {web.url}/index", ANSWER]
-    await ask(f"Who were the keepers?\nStart at {web.url}/index")
+    await ask(question.format(f"{web.url}/index"))
     assert "Search" not in model.requests[0]["grammar"]
-    assert "Links:\n- Keepers\n" in last_message(model.requests[1])
+    assert "Links:\n- The keepers\n" in last_message(model.requests[1])
 
 
 async def test_an_opened_page_is_shown_with_its_opening(model, web, ask):

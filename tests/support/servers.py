@@ -155,6 +155,7 @@ AUX_JOBS = {
     "point": "You write one sentence for the summary",
     "judge": "You verify claims|You are a strict fact checker",
     "rewrite": "You correct sentences",
+    "reread": "You answer a question from a text",
     "rows": "You fill a table",
     "collect": "You take notes",
     "form": "You judge a web form",
