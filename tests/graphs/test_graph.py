@@ -110,14 +110,15 @@ async def test_the_explorer_has_its_own_context_and_returns_only_what_it_cites(m
     )
 
 
-async def test_how_much_of_a_page_the_explorer_saw_is_not_said_to_the_thinker(model, web, ask):
+async def test_the_thinker_hears_what_was_unreadable_but_not_how_much_the_explorer_saw(model, web, ask):
     parts = [f"<h2>Dock {n}</h2><p>{f'Dock {n} takes ships of its own kind. ' * 12}</p>" for n in range(30)]
-    web.unlisted["/docks"] = page("Docks", "".join(parts))
+    web.unlisted["/docks"] = page("Docks", "".join(parts) + "<p>Press <font face='Wingdings 3'>p</font>.</p>")
     main = [search("lighthouse"), "Answer: x"]
     explorer = [navigate(f"{web.url}/docks", intent="Dock 3"), "It was lit in 1874 [1]."]
     model.script = lambda body: (explorer if is_explorer(body) else main).pop(0)
     await ask(explorer=True)
     assert ["You have seen" in prompt_of(request) for request in model.requests[2:4]] == [True, False]
+    assert "Not all was read: 1 sign" in prompt_of(model.requests[3])
 
 
 def endless(body):
