@@ -42,6 +42,14 @@ class Draft(NamedTuple):
     cut: bool = False
 
 
+class Aim(NamedTuple):
+    """How the passages of a search's results are ranked and chosen."""
+
+    query: str
+    intent: str
+    weakest: float
+
+
 class Approach(ABC):
     templates: Environment = TEMPLATES
 
@@ -78,8 +86,9 @@ class Approach(ABC):
         """What follows the accepted plan, or the results of the turn, at this index of the transcript."""
         return ""
 
-    def search_intent(self, context: "Context") -> str:
-        return f"{context.intent} {context.transcript.question['text']}"
+    def aim(self, context: "Context") -> Aim:
+        intent = f"{context.intent} {context.transcript.question['text']}"
+        return Aim(context.argument("query"), intent, context.budget.effort.weakest)
 
     def worth_showing(self, context: "Context", ranked: Ranked) -> Ranked:
         return ranked

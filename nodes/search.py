@@ -51,13 +51,13 @@ async def search(context: Context) -> Outcome:
 
 async def _search(context: Context, library: Library, withheld: bool) -> Outcome:
     query = context.argument("query")
-    intent = context.thinker.search_intent(context)
-    found = await _find(context, library, query, intent)
+    aim = context.thinker.aim(context)
+    found = await _find(context, library, query, aim.intent)
     candidates = _joined(found.candidates, await _pages_at_hand(context, library, withheld))
     pages = [candidate.page for candidate in candidates]
-    ranked = await asyncio.to_thread(context.agent.ranker.passages, candidates, query, intent)
+    ranked = await asyncio.to_thread(context.agent.ranker.passages, candidates, aim.query, aim.intent)
     exact = await asyncio.to_thread(Occurrences, phrases_of(query), pages)
-    passages, has_more = await asyncio.to_thread(_to_show, context, ranked, exact)
+    passages, has_more = await asyncio.to_thread(_to_show, context, ranked, exact, aim.weakest)
 
     outcome = _private_if(found.named or (library.corpus and (exact.phrases or library.place.name)))
     notes = []
@@ -185,7 +185,7 @@ def _gap(problem: Problem) -> str:
     return f"{label}: {problem.path} ({problem.reason})."
 
 
-def _to_show(context: Context, ranked: Ranked, exact: Occurrences) -> tuple[list[Passage], bool]:
+def _to_show(context: Context, ranked: Ranked, exact: Occurrences, weakest: float) -> tuple[list[Passage], bool]:
     """The passages, and whether others as good are left for want of room."""
     effort = context.budget.effort
     room = context.reading_bytes
@@ -198,9 +198,9 @@ def _to_show(context: Context, ranked: Ranked, exact: Occurrences) -> tuple[list
     matching = with_phrases(ranked, exact)
     if matching and is_all_quoted(context.argument("query")):
         ranked = []
-    chosen = select(ranked, room, seen, effort.weakest, first=matching)
+    chosen = select(ranked, room, seen, weakest, first=matching)
     seen = seen | {passage_key(passage.ref) for passage in chosen}
-    following = select(ranked, 0, seen, effort.weakest, first=matching)
+    following = select(ranked, 0, seen, weakest, first=matching)
     return chosen, any(passage_key(passage.ref) not in seen for passage in following)
 
 

@@ -6,7 +6,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from ..agent.approach import Approach, Draft
+from ..agent.approach import Aim, Approach, Draft
 from ..agent.auxiliary import Aux, Form
 from ..agent.context import Context
 from ..agent.plans import planned_items
@@ -42,6 +42,7 @@ from .writing import Paragraphs
 
 log = logging.getLogger(__name__)
 OPENING_PASSAGES = 2
+WEAKER_IN_A_LOOK_UP = 0.6
 SMALL_TEMPLATES = templates_in(PROMPTS, Path(__file__).with_name("prompts"))
 
 
@@ -150,11 +151,17 @@ class GuidedSmallApproach(SmallApproach):
             "reminder", question=so_far.question, chain=chain_of(so_far), outline=outline_of(so_far), drafts=drafts
         )
 
-    def search_intent(self, context: Context) -> str:
-        """The words that an earlier step has settled would only find that step's passages again."""
+    def aim(self, context: Context) -> Aim:
+        plain = super().aim(context)
         if context.transcript.is_report:
-            return super().search_intent(context)
-        return f"{context.intent} {chain_of(context.transcript).sought}"
+            return plain
+        chain = chain_of(context.transcript)
+        # The words that an earlier step has settled would only find that step's passages again.
+        aim = plain._replace(intent=f"{context.intent} {chain.sought}")
+        if not chain.unnamed:
+            return aim
+        # It often answers straight after a look-up, so it needs the weaker passages on the rest of the question too.
+        return Aim(f"{aim.query} {chain.sought}", aim.intent, aim.weakest * WEAKER_IN_A_LOOK_UP)
 
     def worth_showing(self, context: Context, ranked: Ranked) -> Ranked:
         """Shown a passage that it has used, it finds the same fact again."""
@@ -197,7 +204,7 @@ class GuidedSmallApproach(SmallApproach):
 
     async def settle(self, context: Context, aux: Aux, final: Final, passages: Sequence[Passage]) -> Final:
         if gains_from_rereading(context.transcript):
-            return await reread(aux, context.transcript.request, final, passages)
+            return await reread(aux, context.transcript, final, passages)
         return final
 
     def _render(self, template: str, **values: Any) -> str:

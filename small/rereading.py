@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ..agent.auxiliary import Aux
 from ..core.actions import COMPUTE
 from ..core.entries import Final
-from ..core.evidence import Passage
+from ..core.evidence import Passage, passage_key
 from ..core.language import chinese_script
 from ..core.transcript import Transcript
 from ..models.protocols import forms
@@ -36,28 +36,31 @@ def gains_from_rereading(transcript: Transcript) -> bool:
     return COMPUTE.name not in calls and (len(calls) > 1 or bool(chain_of(transcript).unnamed))
 
 
-async def reread(aux: Aux, question: str, final: Final, passages: Sequence[Passage]) -> Final:
+async def reread(aux: Aux, transcript: Transcript, final: Final, passages: Sequence[Passage]) -> Final:
     """The first answer stands unless the second is word for word in what was read."""
-    numbers = map(int, MARK.findall(final["explanation"]))
-    cited = {number: passages[number - 1] for number in numbers if 0 < number <= len(passages)}
+    numbers = set(map(int, MARK.findall(final["explanation"])))
+    if chain_of(transcript).unnamed:
+        # It stopped at a look-up, whose other passages may hold the rest.
+        numbers |= {transcript.numbers[passage_key(ref)] for ref in transcript.outcomes[-1].get("passages", [])}
+    shown = {number: passage for number, passage in enumerate(passages, 1) if number in numbers}
     finds = without_marks(final["explanation"], len(passages))
-    texts = [f"{passage.page.title}\n{passage.text}" for passage in cited.values()]
+    texts = [f"{passage.page.title}\n{passage.text}" for passage in shown.values()]
     await aux.prime("reread", texts=[], question="")
-    reply = await aux.ask("reread", [SPAN], texts=[*texts, finds], question=question)
+    reply = await aux.ask("reread", [SPAN], texts=[*texts, finds], question=transcript.request)
     span = dict(forms.read(reply["text"], [SPAN.label])).get(SPAN.label, "") if reply else ""
     if not 0 < len(span) <= MAX_SPAN_CHARS:
         return final
     words = re.compile(rf"(?<!\w){re.escape(span)}(?!\w)", re.IGNORECASE)
     if found := words.search(finds):
         return {"answer": found[0], "explanation": final["explanation"]}
-    for number, sentence in _sentences_of(cited):
+    for number, sentence in _sentences_of(shown):
         if found := words.search(sentence):
             # The explanation has to back the answer.
             return {"answer": found[0], "explanation": f"{final['explanation']} {sentence} [{number}]"}
     return final
 
 
-def _sentences_of(cited: Mapping[int, Passage]) -> Iterator[tuple[int, str]]:
-    for number, passage in cited.items():
+def _sentences_of(shown: Mapping[int, Passage]) -> Iterator[tuple[int, str]]:
+    for number, passage in shown.items():
         for start, end in sentences(passage.text):
             yield number, " ".join(without_marks(passage.text[start:end]).split())

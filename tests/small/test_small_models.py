@@ -61,13 +61,16 @@ async def test_after_a_chain_it_answers_again_in_the_words_of_the_sources(model,
     assert last_message(model.aux_requests["reread"][0]).endswith(f"was born in Tarnau.\n\nQuestion: {CHAIN}")
 
 
-async def test_a_second_answer_brings_its_sentence_into_the_explanation(model, web, ask):
-    web.pages = {"/tern": page("Tern", "<p>Ines Valk is the designer of the Tern. She was born in Tarnau.</p>")}
+async def test_a_look_up_also_shows_the_rest_of_the_question_and_the_second_answer_cites_it(model, web, ask):
+    web.pages = {
+        "/tern": page("Tern", "<p>Ines Valk is the designer of the Tern.</p>"),
+        "/valk": page("Valk", "<p>Ines Valk is a designer. She was born in Tarnau.</p>"),
+    }
     model.script = [LOOK_UP, f"{DESIGNER}\nShort answer: Ines Valk"]
     model.aux["reread"] = ["Answer: Tarnau"]
     result = await ask(CHAIN)
     assert result["answer"] == "Tarnau"
-    assert result["explanation"] == "Ines Valk is the designer of the Tern [1]. She was born in Tarnau [1]."
+    assert result["explanation"] == "Ines Valk is the designer of the Tern [1]. She was born in Tarnau [2]."
 
 
 @pytest.mark.parametrize(
