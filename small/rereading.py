@@ -41,7 +41,8 @@ async def reread(aux: Aux, transcript: Transcript, final: Final, passages: Seque
     numbers = set(map(int, MARK.findall(final["explanation"])))
     if chain_of(transcript).unnamed:
         # It stopped at a look-up, whose other passages may hold the rest.
-        numbers |= {transcript.numbers[passage_key(ref)] for ref in transcript.outcomes[-1].get("passages", [])}
+        refs = [ref for outcome in transcript.outcomes[-1:] for ref in outcome.get("passages", [])]
+        numbers |= {transcript.numbers[passage_key(ref)] for ref in refs}
     shown = {number: passage for number, passage in enumerate(passages, 1) if number in numbers}
     finds = without_marks(final["explanation"], len(passages))
     texts = [f"{passage.page.title}\n{passage.text}" for passage in shown.values()]
