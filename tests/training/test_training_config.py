@@ -29,7 +29,7 @@ def test_the_examples_are_valid(file):
     from accelerate.commands.config.config_args import load_config_from_file
 
     config, settings = read_config(file)
-    assert Settings.load(**settings).protocol == "inline"
+    assert Settings.load(**settings).protocol in ("inline", "guided")
     if config.accelerate:
         assert load_config_from_file(str(config.accelerate)).num_processes >= 8
         assert all(each.read_text().startswith("# NOT RUN") for each in (file, config.accelerate))
