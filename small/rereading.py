@@ -49,7 +49,8 @@ async def reread(aux: Aux, transcript: Transcript, final: Final, passages: Seque
     await aux.prime("reread", texts=[], question="")
     reply = await aux.ask("reread", [SPAN], texts=[*texts, finds], question=transcript.request)
     span = dict(forms.read(reply["text"], [SPAN.label])).get(SPAN.label, "") if reply else ""
-    if not 0 < len(span) <= MAX_SPAN_CHARS:
+    # A source's "no" is a word of some other sentence, and backs no verdict.
+    if not 0 < len(span) <= MAX_SPAN_CHARS or span.casefold() in ("yes", "no"):
         return final
     words = re.compile(rf"(?<!\w){re.escape(span)}(?!\w)", re.IGNORECASE)
     if found := words.search(finds):

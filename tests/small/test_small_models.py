@@ -73,6 +73,14 @@ async def test_a_look_up_also_shows_the_rest_of_the_question_and_the_second_answ
     assert result["explanation"] == "Ines Valk is the designer of the Tern [1]. She was born in Tarnau [2]."
 
 
+async def test_a_stray_no_in_a_source_does_not_replace_the_answer(model, web, ask):
+    web.pages = {"/tern": page("Tern", "<p>Ines Valk is the designer of the Tern. It has no café.</p>")}
+    model.script = [LOOK_UP, f"{DESIGNER}\nShort answer: yes"]
+    model.aux["reread"] = ["Answer: no"]
+    result = await ask("Is the designer of the Tern called Valk?")
+    assert result["answer"] == "yes" and "café" not in result["explanation"]
+
+
 @pytest.mark.parametrize(
     ("question", "script"),
     [
