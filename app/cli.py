@@ -1,5 +1,7 @@
 """The entry point: parse, dispatch, and turn errors into one line and an exit status."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -11,9 +13,13 @@ from .arguments import build_parser
 FAILED = 1
 BAD_USAGE = 2
 INTERRUPTED = 130
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Looking for garbage among the imported libraries' objects would cost each command most of a second.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     # On Windows, a pipe's default encoding cannot write Chinese.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
