@@ -216,7 +216,7 @@ def _form_for(job: str, values: Mapping[str, Any]) -> Form:
     match job:
         case "plan":
             min_count = 1 if values["comments"] else 2
-            sections = Line("Section", "sentence", 160, min_count=min_count, max_count=values["sections"] + 3)
+            sections = Line("Section", "headed", 160, min_count=min_count, max_count=values["sections"] + 3)
             return [Line("Title", "sentence", 100), Line("Compared", "sentence", 100), sections]
         case "edit":
             return [Line("Section", choices=values["choices"]), CHANGE, INSTRUCTIONS]

@@ -46,12 +46,12 @@ def link_is_likelier(context: Context, chain: Chain, fresh: Sequence[PassageRef]
     link, *own = odds
     # A table of contents has all the words of the question, and none of the answer.
     prose = max(
-        (each for each, passage in zip(own, passages, strict=True) if not _is_mostly_links(passage)), default=-math.inf
+        (each for each, passage in zip(own, passages, strict=True) if not is_mostly_links(passage)), default=-math.inf
     )
     return prose < SURE and (has_tried_again or link > prose + MARGIN or max(own) > prose)
 
 
-def _is_mostly_links(passage: Passage) -> bool:
+def is_mostly_links(passage: Passage) -> bool:
     labels = [link.text for link in passage.page.links if passage.start <= link.offset < passage.end]
     return sum(map(len, labels)) > len(passage.text) / 2
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from ..agent.context import Context
 from ..core.brief import length_of
 from ..core.evidence import Passage
+from ..core.language import chinese_script
 from ..core.phrases import say, sentence_gap
 from ..models.protocols import forms
 from ..report.material import cited_in, cleaned, passages_for
@@ -20,11 +21,9 @@ from ..report.problems import repeats
 from ..tools.claims.claim import Claim
 from ..tools.claims.reading import read, setting
 from ..tools.passages import sentences
-from ..tools.ranking.lexical import rank_passages
-from ..tools.ranking.ranker import Candidate
-from ..tools.ranking.reranking import as_read
 from ..tools.ranking.selection import by_page
 from ..tools.terms import terms
+from .material import fitting
 
 PASSAGES_PER_CALL = 3
 WORDS_FROM_A_PASSAGE = 30
@@ -40,9 +39,6 @@ ABOUT_THE_PAGE = re.compile(
     r"\A(?:the|this) (?:article|document|passage|section|chapter)\b|\A(?:本[文节節章]|第 ?\d+ ?章|表 ?\d)", re.I
 )
 POINTER = re.compile(r" \(see [^()]*\)|\A[^。]{0,50}(?:[章节節]|部分)[^。]{0,30}?(?:提到|[说說]明|指出)[，：]")
-JUDGED_BY = 3
-BEHIND_THE_BEST = 4
-"""A page is on the subject at even odds, or within these log-odds of the best page."""
 MIN_SHARE_OF_LENGTH = 0.9
 
 
@@ -61,7 +57,7 @@ class Paragraphs:
         max_count = 3 * words // WORDS_FROM_A_PASSAGE + PASSAGES_PER_CALL
         cited = await cited_in(self.context, self.instructions)
         found = await passages_for(self.context, self.heading, self.instructions, max_count=max_count, given=cited)
-        found = await asyncio.to_thread(_on_the_subject, self.context, self.heading, found)
+        found = await asyncio.to_thread(fitting, self.context, self.heading, found)
         by_subject: dict[str, list[Passage]] = {subject: [] for subject in ("", *self.context.memory.subjects)}
         for passage in (*cited, *found):
             by_subject.setdefault(self.context.memory.subject_of(passage.page), []).append(passage)
@@ -106,9 +102,8 @@ class Paragraphs:
         line = POINTER.sub("", line)
         for text in (without_flourish(line[start:end], passage) for start, end in sentences(line)):
             words = frozenset(terms(text))
-            whole = re.search(r"[.。!！][\"”)）]?\Z", text) and not ABOUT_THE_PAGE.search(text)
-            # A title's number, such as "25.1.", looks like a sentence.
-            if whole and any(map(str.isalpha, text)) and not any(repeats(words, other) for other in self.said):
+            is_statement = _is_whole(text) and not ABOUT_THE_PAGE.search(text)
+            if is_statement and not any(repeats(words, other) for other in self.said):
                 self.said.append(words)
                 yield sentence_claim(self.context, text, [passage], subject)
 
@@ -158,21 +153,12 @@ class Paragraphs:
         return [(labels[label], cleaned(self.context, text, passages)) for label, text in lines]
 
 
-def _on_the_subject(context: Context, heading: str, passages: list[Passage]) -> list[Passage]:
-    """It writes up whatever it is given, and a search for "Debian upgrades" also finds how to upgrade other things.
-
-    Whole pages are judged, by their best passages, since most of a good page does not answer the topic. This blocks.
-    """
-    if context.memory.subjects or not passages:
-        return passages
-    query = f"{context.topic} {heading}"
-    pages = dict.fromkeys(passage.page for passage in passages)
-    best = [each for page in pages for _, each in rank_passages([Candidate(page)], query, "")[:JUDGED_BY]]
-    if not (odds := context.agent.ranker.scores(query, list(map(as_read, best)))):
-        return passages
-    enough = min(0, max(odds) - BEHIND_THE_BEST)
-    kept = {passage.page for passage, own in zip(best, odds, strict=True) if own >= enough}
-    return [passage for passage in passages if passage.page in kept]
+def _is_whole(text: str) -> bool:
+    """A title's number, such as "25.1.", ends like an English sentence, also after Chinese words."""
+    end = text.rstrip('"”)）')[-1:]
+    if chinese_script(text):
+        return end in ("。", "！")
+    return end in (".", "。", "!", "！") and any(map(str.isalpha, text))
 
 
 def without_flourish(text: str, passage: Passage) -> str:

@@ -10,18 +10,20 @@ from ..backend import Backend
 from .base import json_object
 
 Filled = list[tuple[str, str]]
+Kind = Literal["text", "latin", "question", "headed", "arithmetic", "cells", "row", "sentence", "long", "rest"]
 THOUGHT_RULE = '"<think>\\n" ([^\\n<]+ "\\n"{1,2}){1,4} "</think>\\n"'
 OPERAND_RULE = '"-"? ([0-9]{1,15} ("." [0-9]{1,8})? | "(" operand (operator operand){0,12} ")")'
 OPERATOR_RULE = '" "? ([-+*/] | "**") " "?'
 WORD = re.compile(r" ?(?:[A-Za-z0-9À-ӿ]+|\S)")
 """Or else a mark, or one character of a script such as Chinese."""
+HEADING_RULE = '[^\\n\\[:：?？ ] [^\\n\\[:：?？]{0,80} (": " | "：")'
 CELL_RULE = "[^\\n\\[| ] [^\\n\\[|]{0,160}"
 
 
 @dataclass(frozen=True)
 class Line:
     label: str
-    kind: Literal["text", "latin", "question", "arithmetic", "cells", "row", "sentence", "long", "rest"] = "text"
+    kind: Kind = "text"
     max_chars: int = 200
     choices: Sequence[str] = ()
     openings: Sequence[str] = ()
@@ -103,6 +105,7 @@ def _value_rule(line: Line) -> str:
         "text": f"{initial} [^\\n]{{0,{line.max_chars}}}",
         "latin": f"[A-Za-z0-9] [ -~]{{1,{line.max_chars}}}",
         "question": f"[^\\n ] [^\\n?？]{{0,{line.max_chars}}} [?？]?",
+        "headed": f"{HEADING_RULE} [^\\n\\[?？]{{1,{line.max_chars}}} [?？]?",
         "sentence": f"[^\\n\\[ ] [^\\n\\[]{{0,{line.max_chars}}}",
         "long": "[^\\n]+",  # llama.cpp refuses a grammar that counts to thousands.
         "rest": "[^\\x00]+",  # Any number of lines, to the end of the reply.

@@ -42,6 +42,36 @@ async def test_the_writer_is_given_no_page_on_another_subject(model, write):
     assert SPEED in prompts[0] and not any("racing car" in prompt for prompt in prompts)
 
 
+async def test_a_passage_that_suits_another_section_better_comes_last(model, web, write):
+    fares = "How fast the Tern sells out! Speed is what a ticket for the Tern buys, and it costs 9 crowns."
+    web.pages = {"/fares": page("The Tern", f"<p>{fares}</p>"), "/tern": page("The Tern", f"<p>{SPEED}</p>")}
+
+    def reply(request):
+        query, texts = reranker.requests[-1]["query"], reranker.requests[-1]["documents"]
+        scores = [0.01 if query.startswith("Fares") and "crowns" not in text else 0.9 for text in texts]
+        request.send({"results": [{"index": index, "relevance_score": each} for index, each in enumerate(scores)]})
+
+    with closing(RerankServer()) as reranker:
+        reranker.reply = reply
+        await write(rerank_base_url=f"{reranker.url}/v2")
+    prompt = prompt_of(model.aux_requests["paragraph"][0])
+    assert prompt.rindex(SPEED) < prompt.index(fares)
+
+
+async def test_the_writer_is_given_no_table_of_contents(model, web, write):
+    contents = "".join(f'<p><a href="/{part}">How fast the Tern is at speed, in part {part}.</a></p>' for part in "abc")
+    web.pages["/contents"] = page("The Tern", contents)
+    await write()
+    prompts = [prompt_of(request) for request in model.aux_requests["paragraph"]]
+    assert SPEED in prompts[0] and not any("in part a" in prompt for prompt in prompts)
+
+
+async def test_a_chinese_heading_and_its_number_are_no_sentence(model, write):
+    model.aux["paragraph"] = lambda _: "From 1: Tern 的航速可达 18 节。\nFrom 1: 目录内容包括 3.7.1."
+    report = (await write("Tern 的航速和票价是多少？"))["report"]
+    assert "18 节" in report and "3.7.1" not in report
+
+
 async def test_the_summary_answers_a_sections_question_from_its_most_telling_sentence(model, write):
     await write()
     assert f"- {SPEED}\n- {PAINT}\nQuestion: How fast is the Tern?" in prompt_of(model.aux_requests["point"][0])
