@@ -8,6 +8,7 @@ from ..core.evidence import Passage
 from ..tools.ranking.lexical import rank_passages
 from ..tools.ranking.ranker import Candidate
 from ..tools.ranking.reranking import as_read
+from ..tools.terms import terms
 from .links import is_mostly_links
 
 JUDGED_BY = 3
@@ -22,7 +23,21 @@ OWN_QUESTION_WEIGHT = 1.25
 def fitting(context: Context, heading: str, passages: list[Passage]) -> list[Passage]:
     """Those on the report's subject, with the ones that belong under this heading first. This blocks."""
     prose = [passage for passage in passages if not is_mostly_links(passage)] or passages
-    return _own_first(context, heading, _on_the_subject(context, heading, prose))
+    if not context.memory.subjects:
+        prose = _on_the_subject(context, heading, _naming_the_subject(context, prose))
+    return _own_first(context, heading, prose)
+
+
+def _naming_the_subject(context: Context, passages: list[Passage]) -> list[Passage]:
+    """The reranker takes PostgreSQL's write-ahead log for SQLite's. The subject is what every section names."""
+    items = planned_items(context.transcript.plan)
+    if len(items) < 2:
+        return passages
+    # Chinese words are left out, since a good source may be in English.
+    subject = set(filter(str.isascii, terms(context.topic))).intersection(*map(terms, items))
+    pages = {passage.page for passage in passages}
+    naming = {page for page in pages if subject.issubset(terms(f"{page.title} {page.text}"))}
+    return [passage for passage in passages if passage.page in naming] or passages
 
 
 def _on_the_subject(context: Context, heading: str, passages: list[Passage]) -> list[Passage]:
@@ -30,7 +45,7 @@ def _on_the_subject(context: Context, heading: str, passages: list[Passage]) -> 
 
     Whole pages are judged, by their best passages, since most of a good page does not answer the topic.
     """
-    if context.memory.subjects or not passages:
+    if not passages:
         return passages
     query = f"{context.topic} {heading}"
     pages = dict.fromkeys(passage.page for passage in passages)

@@ -12,9 +12,10 @@ from ..report.approach import passages_behind
 from ..report.key_sentences import MAX_SUMMARY_POINTS, best_verdict
 from ..report.material import cleaned
 from ..tools.ranking.ranker import Candidate
+from ..tools.ranking.sections import LEANS_BACK
 from .writing import sentence_claim
 
-POINT = forms.Line("Answer", "sentence", 350)
+POINT = forms.Line("Answer", "sentence", 450)
 MAX_NOTES = 3
 
 
@@ -37,6 +38,8 @@ def question_of(context: Context, heading: str) -> str:
 
 def _most_telling(context: Context, sentences: Sequence[Piece], question: str) -> list[Piece]:
     """Those that best answer the question, or the best on each of the things compared. This blocks."""
+    # Away from its paragraph, "this mechanism" refers to nothing.
+    sentences = [sentence for sentence in sentences if not LEANS_BACK.match(sentence["text"])] or sentences
     pages = [Page(str(place), "", sentence["text"]) for place, sentence in enumerate(sentences)]
     ranked = context.agent.ranker.passages(list(map(Candidate, pages)), question, context.topic)
     best = [sentences[int(place)] for place in dict.fromkeys(passage.page.url for _, passage in ranked)]

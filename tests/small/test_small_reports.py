@@ -22,7 +22,7 @@ def write(model, web, settings):
     model.cards = [{"id": "SmolLM3-3B", "owned_by": "llamacpp"}]
     web.pages = {
         "/tern": page("The Tern", f"<p>{PAINT} {SPEED}</p>"),
-        "/cars": page("Racing cars", "<p>How fast is a racing car? Its speed is fast indeed, at 300 km an hour.</p>"),
+        "/cars": page("Racing cars", "<p>How fast is a racing car? Its speed is fast, unlike a tern's.</p>"),
     }
     model.script = [SEARCH, "Missing: a section\nDraft: Speed", "Missing: nothing\nFinish: the report"]
     model.aux["plan"] = [PLAN]
@@ -40,6 +40,14 @@ async def test_the_writer_is_given_no_page_on_another_subject(model, write):
         await write(rerank_base_url=f"{reranker.url}/v2")
     prompts = [prompt_of(request) for request in model.aux_requests["paragraph"]]
     assert SPEED in prompts[0] and not any("racing car" in prompt for prompt in prompts)
+
+
+async def test_the_writer_is_given_no_page_that_never_names_the_subject(model, web, write):
+    web.pages["/skua"] = page("Speed", "<p>How fast is the Skua? Its speed is fast indeed, at 30 knots or more.</p>")
+    with closing(RerankServer()) as reranker:
+        await write(rerank_base_url=f"{reranker.url}/v2")
+    prompts = [prompt_of(request) for request in model.aux_requests["paragraph"]]
+    assert SPEED in prompts[0] and not any("Skua" in prompt for prompt in prompts)
 
 
 async def test_a_passage_that_suits_another_section_better_comes_last(model, web, write):
@@ -77,8 +85,16 @@ async def test_the_summary_answers_a_sections_question_from_its_most_telling_sen
     assert f"- {SPEED}\n- {PAINT}\nQuestion: How fast is the Tern?" in prompt_of(model.aux_requests["point"][0])
 
 
+async def test_a_sentence_that_leans_on_another_is_not_summed_up(model, web, write):
+    leaning = "Without this engine, the Tern is not fast at all."
+    web.pages = {"/tern": page("The Tern", f"<p>{SPEED} {leaning}</p>")}
+    model.aux["paragraph"] = lambda _: f"From 1: {SPEED}\nFrom 1: {leaning}"
+    assert leaning[:-1] in (await write())["report"]
+    assert leaning not in prompt_of(model.aux_requests["point"][0])
+
+
 async def test_a_point_that_the_form_cut_off_is_not_in_the_summary(model, write):
-    model.aux["point"] = lambda _: "Answer: " + f"{SPEED} " * 7 + "The Tern makes"
+    model.aux["point"] = lambda _: "Answer: " + f"{SPEED} " * 9 + "The Tern makes"
     model.aux["judge"] = lambda _: "Yes"
     report = (await write())["report"]
     assert "The Tern makes" not in report and report.count(SPEED[:-1]) == 2
