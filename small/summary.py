@@ -26,7 +26,10 @@ async def summary_points(context: Context) -> list[Piece]:
     for section in body[:MAX_SUMMARY_POINTS]:
         question = question_of(context, section["heading"])
         checked = [each for each in section["pieces"] if each["kind"] == "sentence" and each.get("verdict") == verdict]
-        if notes := await asyncio.to_thread(_most_telling, context, checked, question):
+        if context.script:
+            # Its own Chinese sentences are often false, and pass its check.
+            points += map(_with_subject, await asyncio.to_thread(_most_telling, context, checked, question, 1))
+        elif notes := await asyncio.to_thread(_most_telling, context, checked, question, MAX_NOTES):
             points += await _point(context, question, notes)
     return points
 
@@ -36,7 +39,7 @@ def question_of(context: Context, heading: str) -> str:
     return planned.get(heading) or heading
 
 
-def _most_telling(context: Context, sentences: Sequence[Piece], question: str) -> list[Piece]:
+def _most_telling(context: Context, sentences: Sequence[Piece], question: str, max_count: int) -> list[Piece]:
     """Those that best answer the question, or the best on each of the things compared. This blocks."""
     # Away from its paragraph, "this mechanism" refers to nothing.
     sentences = [sentence for sentence in sentences if not LEANS_BACK.match(sentence["text"])] or sentences
@@ -48,13 +51,12 @@ def _most_telling(context: Context, sentences: Sequence[Piece], question: str) -
         by_subject.setdefault(sentence.get("subject", ""), sentence)
     if len(by_subject) > 1:
         return [sentence for sentence in sentences if sentence in by_subject.values()]
-    return best[:MAX_NOTES]
+    return best[:max_count]
 
 
 async def _point(context: Context, question: str, notes: Sequence[Piece]) -> list[Piece]:
     """If its sentence does not pass the check, the notes stand in its place."""
-    language = context.brief["language"]
-    reply = await context.aux.ask("point", [POINT], live=True, question=question, notes=notes, language=language)
+    reply = await context.aux.ask("point", [POINT], live=True, question=question, notes=notes)
     lines = forms.read(reply["text"], [POINT.label]) if reply and not reply["cut"] else []
     # The form may end a long sentence at its limit, in the middle.
     if lines and len(lines[0][1]) < POINT.max_chars:

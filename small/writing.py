@@ -102,7 +102,7 @@ class Paragraphs:
         line = POINTER.sub("", line)
         for text in (without_flourish(line[start:end], passage) for start, end in sentences(line)):
             words = frozenset(terms(text))
-            is_statement = _is_whole(text) and not ABOUT_THE_PAGE.search(text)
+            is_statement = _is_whole(text) and not ABOUT_THE_PAGE.search(text) and not _is_a_row(text)
             if is_statement and not any(repeats(words, other) for other in self.said):
                 self.said.append(words)
                 yield sentence_claim(self.context, text, [passage], subject)
@@ -159,6 +159,10 @@ def _is_whole(text: str) -> bool:
     if chinese_script(text):
         return end in ("。", "！")
     return end in (".", "。", "!", "！") and any(map(str.isalpha, text))
+
+
+def _is_a_row(text: str) -> bool:
+    return text.count("| ") > 2
 
 
 def without_flourish(text: str, passage: Passage) -> str:

@@ -74,10 +74,17 @@ async def test_the_writer_is_given_no_table_of_contents(model, web, write):
     assert SPEED in prompts[0] and not any("in part a" in prompt for prompt in prompts)
 
 
-async def test_a_chinese_heading_and_its_number_are_no_sentence(model, write):
-    model.aux["paragraph"] = lambda _: "From 1: Tern 的航速可达 18 节。\nFrom 1: 目录内容包括 3.7.1."
+@pytest.mark.parametrize("scrap", ["目录内容包括 3.7.1.", "| 船 | 3.7.1 | 绿色 | 这是一艘渡轮。"])
+async def test_a_heading_or_a_table_row_is_no_sentence(model, write, scrap):
+    model.aux["paragraph"] = lambda _: f"From 1: Tern 的航速可达 18 节。\nFrom 1: {scrap}"
     report = (await write("Tern 的航速和票价是多少？"))["report"]
     assert "18 节" in report and "3.7.1" not in report
+
+
+async def test_a_chinese_summary_repeats_a_sentence_of_the_section(model, write):
+    model.aux["paragraph"] = lambda _: "From 1: Tern 的航速可达 18 节。"
+    report = (await write("Tern 的航速和票价是多少？"))["report"]
+    assert report.count("Tern 的航速可达 18 节") == 2 and not model.aux_requests["point"]
 
 
 async def test_the_summary_answers_a_sections_question_from_its_most_telling_sentence(model, write):
