@@ -17,7 +17,7 @@ OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # Looking for garbage among the imported libraries' objects would cost each command most of a second.
+    # Looking for garbage among the imported libraries' objects costs most of a second, at the start and the exit.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     # On Windows, a pipe's default encoding cannot write Chinese.

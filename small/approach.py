@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -215,8 +216,9 @@ def _form_for(job: str, values: Mapping[str, Any]) -> Form:
     """The form that holds a small model's reply to a side job."""
     match job:
         case "plan":
-            min_count = 1 if values["comments"] else 2
-            sections = Line("Section", "headed", 160, min_count=min_count, max_count=values["sections"] + 3)
+            sections = Line("Section", "headed", 160, min_count=2, max_count=values["sections"] + 3)
+            if values["comments"]:
+                sections = replace(sections, kind="sentence", min_count=1)  # The user's own lines have any form.
             return [Line("Title", "sentence", 100), Line("Compared", "sentence", 100), sections]
         case "edit":
             return [Line("Section", choices=values["choices"]), CHANGE, INSTRUCTIONS]

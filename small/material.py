@@ -1,5 +1,6 @@
 """The passages that a small model writes a section from. It writes up whatever it is given, so they must all fit."""
 
+import re
 from statistics import fmean
 
 from ..agent.context import Context
@@ -11,6 +12,8 @@ from ..tools.ranking.reranking import as_read
 from ..tools.terms import terms
 from .links import is_mostly_links
 
+NAME = re.compile(r"(?<=[^A-Za-z])[A-Z]\w+", re.ASCII)
+"""A capital at the very start says nothing."""
 JUDGED_BY = 3
 BEHIND_THE_BEST = 4
 """A page is on the subject at even odds, or within these log-odds of the best page."""
@@ -25,16 +28,17 @@ def fitting(context: Context, heading: str, passages: list[Passage]) -> list[Pas
     prose = [passage for passage in passages if not is_mostly_links(passage)] or passages
     if not context.memory.subjects:
         prose = _on_the_subject(context, heading, _naming_the_subject(context, prose))
+    if any(section["heading"] == heading for section in context.sections):
+        return prose  # An edit follows its instructions, and not the plan.
     return _own_first(context, heading, prose)
 
 
 def _naming_the_subject(context: Context, passages: list[Passage]) -> list[Passage]:
-    """The reranker takes PostgreSQL's write-ahead log for SQLite's. The subject is what every section names."""
+    """The reranker takes PostgreSQL's write-ahead log for SQLite's. A name in every section is the subject's."""
     items = planned_items(context.transcript.plan)
     if len(items) < 2:
         return passages
-    # Chinese words are left out, since a good source may be in English.
-    subject = set(filter(str.isascii, terms(context.topic))).intersection(*map(terms, items))
+    subject = set(terms(" ".join(NAME.findall(context.topic)))).intersection(*map(terms, items))
     pages = {passage.page for passage in passages}
     naming = {page for page in pages if subject.issubset(terms(f"{page.title} {page.text}"))}
     return [passage for passage in passages if passage.page in naming] or passages

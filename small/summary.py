@@ -41,17 +41,17 @@ def question_of(context: Context, heading: str) -> str:
 
 def _most_telling(context: Context, sentences: Sequence[Piece], question: str, max_count: int) -> list[Piece]:
     """Those that best answer the question, or the best on each of the things compared. This blocks."""
-    # Away from its paragraph, "this mechanism" refers to nothing.
-    sentences = [sentence for sentence in sentences if not LEANS_BACK.match(sentence["text"])] or sentences
     pages = [Page(str(place), "", sentence["text"]) for place, sentence in enumerate(sentences)]
     ranked = context.agent.ranker.passages(list(map(Candidate, pages)), question, context.topic)
     best = [sentences[int(place)] for place in dict.fromkeys(passage.page.url for _, passage in ranked)]
+    # Away from its paragraph, "this mechanism" refers to nothing.
+    standing_alone = [sentence for sentence in best if not LEANS_BACK.match(sentence["text"])]
     by_subject: dict[str, Piece] = {}
-    for sentence in best:
+    for sentence in (*standing_alone, *best):
         by_subject.setdefault(sentence.get("subject", ""), sentence)
     if len(by_subject) > 1:
         return [sentence for sentence in sentences if sentence in by_subject.values()]
-    return best[:max_count]
+    return (standing_alone or best)[:max_count]
 
 
 async def _point(context: Context, question: str, notes: Sequence[Piece]) -> list[Piece]:

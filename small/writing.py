@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from ..agent.context import Context
 from ..core.brief import length_of
 from ..core.evidence import Passage
-from ..core.language import chinese_script
+from ..core.language import HAN_RUN
 from ..core.phrases import say, sentence_gap
 from ..models.protocols import forms
 from ..report.material import cited_in, cleaned, passages_for
@@ -102,8 +102,7 @@ class Paragraphs:
         line = POINTER.sub("", line)
         for text in (without_flourish(line[start:end], passage) for start, end in sentences(line)):
             words = frozenset(terms(text))
-            is_statement = _is_whole(text) and not ABOUT_THE_PAGE.search(text) and not _is_a_row(text)
-            if is_statement and not any(repeats(words, other) for other in self.said):
+            if _is_statement(text) and not any(repeats(words, other) for other in self.said):
                 self.said.append(words)
                 yield sentence_claim(self.context, text, [passage], subject)
 
@@ -153,16 +152,13 @@ class Paragraphs:
         return [(labels[label], cleaned(self.context, text, passages)) for label, text in lines]
 
 
-def _is_whole(text: str) -> bool:
-    """A title's number, such as "25.1.", ends like an English sentence, also after Chinese words."""
-    end = text.rstrip('"”)）')[-1:]
-    if chinese_script(text):
-        return end in ("。", "！")
-    return end in (".", "。", "!", "！") and any(map(str.isalpha, text))
-
-
-def _is_a_row(text: str) -> bool:
-    return text.count("| ") > 2
+def _is_statement(text: str) -> bool:
+    """A title's number, such as "25.1.", ends like a sentence, and so may a table's row."""
+    if not re.search(r"[.。!！][\"”)）]?\Z", text) or not any(map(str.isalpha, text)):
+        return False
+    is_title = HAN_RUN.search(text) and re.search(r"\d\.\d+\.\Z", text)
+    is_row = text.count("| ") > 2
+    return not (is_title or is_row or ABOUT_THE_PAGE.search(text))
 
 
 def without_flourish(text: str, passage: Passage) -> str:

@@ -105,7 +105,7 @@ def _value_rule(line: Line) -> str:
         "text": f"{initial} [^\\n]{{0,{line.max_chars}}}",
         "latin": f"[A-Za-z0-9] [ -~]{{1,{line.max_chars}}}",
         "question": f"[^\\n ] [^\\n?？]{{0,{line.max_chars}}} [?？]?",
-        "headed": f"{HEADING_RULE} [^\\n\\[?？]{{1,{line.max_chars}}} [?？]?",
+        "headed": f"{HEADING_RULE} [^\\n\\[]{{1,{line.max_chars}}}",
         "sentence": f"[^\\n\\[ ] [^\\n\\[]{{0,{line.max_chars}}}",
         "long": "[^\\n]+",  # llama.cpp refuses a grammar that counts to thousands.
         "rest": "[^\\x00]+",  # Any number of lines, to the end of the reply.

@@ -81,6 +81,11 @@ async def test_a_heading_or_a_table_row_is_no_sentence(model, write, scrap):
     assert "18 节" in report and "3.7.1" not in report
 
 
+async def test_an_english_sentence_may_quote_a_chinese_name(model, write):
+    model.aux["paragraph"] = lambda _: "From 1: Tern (燕鸥) makes 18 knots."
+    assert "Tern (燕鸥) makes 18 knots" in (await write())["report"]
+
+
 async def test_a_chinese_summary_repeats_a_sentence_of_the_section(model, write):
     model.aux["paragraph"] = lambda _: "From 1: Tern 的航速可达 18 节。"
     report = (await write("Tern 的航速和票价是多少？"))["report"]
