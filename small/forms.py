@@ -149,6 +149,7 @@ def _searching_for_a_section(offer: NarrowOffer, outline: Outline) -> Form:
     if not subjects and not offer.searches_in_a_row and outline.next_item.endswith(("?", "？")):
         # Its own queries ramble. The heading is kept, since the question may only ask "How does it work?"
         search = replace(search, choices=[as_text(outline.next_item)])
+        form += [replace(search, choices=[query]) for query in _keyword_queries(offer, outline)]
     if offer.bilingual and all(map(str.isascii, subjects)):
         form.append(search)
         search = replace(ENGLISH_QUERY, max_chars=120)
@@ -156,6 +157,16 @@ def _searching_for_a_section(offer: NarrowOffer, outline: Outline) -> Form:
     endings = [f"{heading} " for heading in headings] or [""]
     for_each_subject = [replace(search, openings=[f"{name} {ending}" for ending in endings]) for name in subjects]
     return form + (for_each_subject or [search])
+
+
+def _keyword_queries(offer: NarrowOffer, outline: Outline) -> list[str]:
+    """A whole question finds long pages that have all its words, and misses the subject's own page."""
+    if offer.bilingual or not offer.subject:
+        return []
+    for_the_section = f"{offer.subject} {as_text(outline.planned[0])}"
+    if offer.searched:
+        return [for_the_section]
+    return [offer.subject, for_the_section]
 
 
 def _editing(headings: Sequence[str], may_add: bool) -> list[Form]:

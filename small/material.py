@@ -1,6 +1,5 @@
 """The passages that a small model writes a section from. It writes up whatever it is given, so they must all fit."""
 
-import re
 from statistics import fmean
 
 from ..agent.context import Context
@@ -11,9 +10,8 @@ from ..tools.ranking.ranker import Candidate
 from ..tools.ranking.reranking import as_read
 from ..tools.terms import terms
 from .links import is_mostly_links
+from .subject import subject_words
 
-NAME = re.compile(r"(?<=[^A-Za-z])[A-Z]\w+", re.ASCII)
-"""A capital at the very start says nothing."""
 JUDGED_BY = 3
 BEHIND_THE_BEST = 4
 """A page is on the subject at even odds, or within these log-odds of the best page."""
@@ -34,13 +32,12 @@ def fitting(context: Context, heading: str, passages: list[Passage]) -> list[Pas
 
 
 def _naming_the_subject(context: Context, passages: list[Passage]) -> list[Passage]:
-    """The reranker takes PostgreSQL's write-ahead log for SQLite's. A name in every section is the subject's."""
-    items = planned_items(context.transcript.plan)
-    if len(items) < 2:
-        return passages
-    subject = set(terms(" ".join(NAME.findall(context.topic)))).intersection(*map(terms, items))
+    """The reranker takes PostgreSQL's write-ahead log for SQLite's."""
+    # A capital at the very start says nothing.
+    names = [word for word in subject_words(context) if not word.islower() and not context.topic.startswith(word)]
+    wanted = set(terms(" ".join(names)))
     pages = {passage.page for passage in passages}
-    naming = {page for page in pages if subject.issubset(terms(f"{page.title} {page.text}"))}
+    naming = {page for page in pages if wanted.issubset(terms(f"{page.title} {page.text}"))}
     return [passage for passage in passages if passage.page in naming] or passages
 
 

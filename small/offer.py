@@ -20,6 +20,7 @@ from ..tools.outline import find_part, has_pages
 from ..tools.targets import addresses_in
 from .chain import Chain, chain_of, opened_by
 from .links import link_is_likelier
+from .subject import subject_words
 
 WORTH_OPENING = 1500
 """Unread characters. A small model opens whatever it is offered, and a search finds the rest of a short page."""
@@ -37,6 +38,8 @@ class NarrowOffer(Offer):
     wants_table: bool = False
     keeps_to_plan: bool = False
     """Nobody has asked for more. Left free to add to it, it pads the report with what is off the subject."""
+    subject: str = ""
+    """Of a report, in a few words."""
     targets: Sequence[str] = ()
     parts: Mapping[str, str] = field(default_factory=dict)
     """By the mark of a fresh passage, the part around it, where that has more to read."""
@@ -84,6 +87,7 @@ def narrow(context: Context, offer: Offer) -> NarrowOffer:
         bilingual=len(not_latin) > len(question.split()),
         wants_table=wants_table,
         keeps_to_plan=bool(planned_items(transcript.plan)) and not (transcript.had_report or transcript.remarks),
+        subject=as_text(" ".join(subject_words(context))),
         targets=targets,
         parts=_parts(context, fresh),
         citable=range(1, len(transcript.passages) + 1),

@@ -36,7 +36,8 @@ MAX_CELL_CHARS = 80
 SENTENCE = forms.Line("", "sentence", 400, min_count=0, max_count=2)
 ROW = forms.Line("", "cells", min_count=0, max_count=4)
 ABOUT_THE_PAGE = re.compile(
-    r"\A(?:the|this) (?:article|document|passage|section|chapter)\b|\A(?:本[文节節章]|第 ?\d+ ?章|表 ?\d)", re.I
+    r"\A(?:the|this) (?:article|document|passage|section|chapter)\b|\Achapter \d|\A(?:本[文节節章]|第 ?\d+ ?章|表 ?\d)",
+    re.I,
 )
 POINTER = re.compile(r" \(see [^()]*\)|\A[^。]{0,50}(?:[章节節]|部分)[^。]{0,30}?(?:提到|[说說]明|指出)[，：]")
 MIN_SHARE_OF_LENGTH = 0.9

@@ -112,11 +112,12 @@ async def test_a_point_that_the_form_cut_off_is_not_in_the_summary(model, write)
     assert "The Tern makes" not in report and report.count(SPEED[:-1]) == 2
 
 
-async def test_a_section_is_searched_for_by_its_question_and_at_most_twice(model, write):
+async def test_a_section_is_searched_for_by_its_words_and_question_and_at_most_twice(model, write):
     model.script.insert(1, "Missing: more\nSearch: knots")
     await write()
     first, second, third = (request["grammar"] for request in model.requests[:3])
-    assert '"\\nSearch: " ("Speed: How fast is the Tern?")' in first
+    for query in ("Tern", "Tern Speed", "Speed: How fast is the Tern?"):
+        assert f'"\\nSearch: " ("{query}")' in first
     assert "Search: " in second and "Search: " not in third
 
 
