@@ -8,13 +8,12 @@ from ..core.evidence import Passage
 from ..tools.ranking.lexical import rank_passages
 from ..tools.ranking.ranker import Candidate
 from ..tools.ranking.reranking import as_read
-from ..tools.terms import terms
 from .links import is_mostly_links
-from .subject import subject_words
 
 JUDGED_BY = 3
-BEHIND_THE_BEST = 4
-"""A page is on the subject at even odds, or within these log-odds of the best page."""
+SURE = 3
+BEHIND_THE_BEST = 3
+"""A page is on the subject at SURE log-odds, or within these of the best page. One on a like subject has even odds."""
 ODDS_OF_A_PLACE = 0.2
 """One place in the retriever's order counts as much as these log-odds."""
 OWN_QUESTION_WEIGHT = 1.25
@@ -24,21 +23,11 @@ OWN_QUESTION_WEIGHT = 1.25
 def fitting(context: Context, heading: str, passages: list[Passage]) -> list[Passage]:
     """Those on the report's subject, with the ones that belong under this heading first. This blocks."""
     prose = [passage for passage in passages if not is_mostly_links(passage)] or passages
-    if not context.memory.subjects:
-        prose = _on_the_subject(context, heading, _naming_the_subject(context, prose))
+    if prose and not context.memory.subjects:
+        prose = _on_the_subject(context, heading, prose)
     if any(section["heading"] == heading for section in context.sections):
         return prose  # An edit follows its instructions, and not the plan.
     return _own_first(context, heading, prose)
-
-
-def _naming_the_subject(context: Context, passages: list[Passage]) -> list[Passage]:
-    """The reranker takes PostgreSQL's write-ahead log for SQLite's."""
-    # A capital at the very start says nothing.
-    names = [word for word in subject_words(context) if not word.islower() and not context.topic.startswith(word)]
-    wanted = set(terms(" ".join(names)))
-    pages = {passage.page for passage in passages}
-    naming = {page for page in pages if wanted.issubset(terms(f"{page.title} {page.text}"))}
-    return [passage for passage in passages if passage.page in naming] or passages
 
 
 def _on_the_subject(context: Context, heading: str, passages: list[Passage]) -> list[Passage]:
@@ -46,14 +35,12 @@ def _on_the_subject(context: Context, heading: str, passages: list[Passage]) -> 
 
     Whole pages are judged, by their best passages, since most of a good page does not answer the topic.
     """
-    if not passages:
-        return passages
     query = f"{context.topic} {heading}"
     pages = dict.fromkeys(passage.page for passage in passages)
     best = [each for page in pages for _, each in rank_passages([Candidate(page)], query, "")[:JUDGED_BY]]
     if not (odds := context.agent.ranker.scores(query, list(map(as_read, best)))):
         return passages
-    enough = min(0, max(odds) - BEHIND_THE_BEST)
+    enough = min(SURE, max(odds) - BEHIND_THE_BEST)
     kept = {passage.page for passage, own in zip(best, odds, strict=True) if own >= enough}
     return [passage for passage in passages if passage.page in kept]
 

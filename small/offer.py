@@ -20,7 +20,7 @@ from ..tools.outline import find_part, has_pages
 from ..tools.targets import addresses_in
 from .chain import Chain, chain_of, opened_by
 from .links import link_is_likelier
-from .subject import subject_words
+from .subject import subject_of
 
 WORTH_OPENING = 1500
 """Unread characters. A small model opens whatever it is offered, and a search finds the rest of a short page."""
@@ -87,7 +87,7 @@ def narrow(context: Context, offer: Offer) -> NarrowOffer:
         bilingual=len(not_latin) > len(question.split()),
         wants_table=wants_table,
         keeps_to_plan=bool(planned_items(transcript.plan)) and not (transcript.had_report or transcript.remarks),
-        subject=as_text(" ".join(subject_words(context))),
+        subject=as_text(subject_of(context)),
         targets=targets,
         parts=_parts(context, fresh),
         citable=range(1, len(transcript.passages) + 1),

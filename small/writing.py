@@ -154,8 +154,8 @@ class Paragraphs:
 
 
 def _is_statement(text: str) -> bool:
-    """A title's number, such as "25.1.", ends like a sentence, and so may a table's row."""
-    if not re.search(r"[.。!！][\"”)）]?\Z", text) or not any(map(str.isalpha, text)):
+    """A title's number, such as "J.2.", ends like a sentence, and so may a table's row."""
+    if not re.search(r"[.。!！][\"”)）]?\Z", text) or not re.search(r"[^\W\d]{2}", text):
         return False
     is_title = HAN_RUN.search(text) and re.search(r"\d\.\d+\.\Z", text)
     is_row = text.count("| ") > 2

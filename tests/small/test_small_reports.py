@@ -22,7 +22,7 @@ def write(model, web, settings):
     model.cards = [{"id": "SmolLM3-3B", "owned_by": "llamacpp"}]
     web.pages = {
         "/tern": page("The Tern", f"<p>{PAINT} {SPEED}</p>"),
-        "/cars": page("Racing cars", "<p>How fast is a racing car? Its speed is fast, unlike a tern's.</p>"),
+        "/cars": page("Racing cars", "<p>How fast is a racing car? Its speed is fast indeed, at 300 km an hour.</p>"),
     }
     model.script = [SEARCH, "Missing: a section\nDraft: Speed", "Missing: nothing\nFinish: the report"]
     model.aux["plan"] = [PLAN]
@@ -36,18 +36,10 @@ def write(model, web, settings):
 
 async def test_the_writer_is_given_no_page_on_another_subject(model, write):
     with closing(RerankServer()) as reranker:
-        reranker.favourite = "Tern"
+        reranker.favourite, reranker.high, reranker.low = "Tern", 0.998, 0.7
         await write(rerank_base_url=f"{reranker.url}/v2")
     prompts = [prompt_of(request) for request in model.aux_requests["paragraph"]]
     assert SPEED in prompts[0] and not any("racing car" in prompt for prompt in prompts)
-
-
-async def test_the_writer_is_given_no_page_that_never_names_the_subject(model, web, write):
-    web.pages["/skua"] = page("Speed", "<p>How fast is the Skua? Its speed is fast indeed, at 30 knots or more.</p>")
-    with closing(RerankServer()) as reranker:
-        await write(rerank_base_url=f"{reranker.url}/v2")
-    prompts = [prompt_of(request) for request in model.aux_requests["paragraph"]]
-    assert SPEED in prompts[0] and not any("Skua" in prompt for prompt in prompts)
 
 
 async def test_a_passage_that_suits_another_section_better_comes_last(model, web, write):
@@ -74,7 +66,7 @@ async def test_the_writer_is_given_no_table_of_contents(model, web, write):
     assert SPEED in prompts[0] and not any("in part a" in prompt for prompt in prompts)
 
 
-@pytest.mark.parametrize("scrap", ["目录内容包括 3.7.1.", "| 船 | 3.7.1 | 绿色 | 这是一艘渡轮。"])
+@pytest.mark.parametrize("scrap", ["J.3.7.1.", "目录内容包括 3.7.1.", "| 船 | 3.7.1 | 绿色 | 这是一艘渡轮。"])
 async def test_a_heading_or_a_table_row_is_no_sentence(model, write, scrap):
     model.aux["paragraph"] = lambda _: f"From 1: Tern 的航速可达 18 节。\nFrom 1: {scrap}"
     report = (await write("Tern 的航速和票价是多少？"))["report"]
