@@ -22,7 +22,7 @@ MAX_NOTES = 3
 async def summary_points(context: Context) -> list[Piece]:
     body = [section for section in context.sections if not section.get("summary")]
     verdict = best_verdict(body)
-    points = []
+    points: list[Piece] = []
     for section in body[:MAX_SUMMARY_POINTS]:
         question = question_of(context, section["heading"])
         checked = [each for each in section["pieces"] if each["kind"] == "sentence" and each.get("verdict") == verdict]
